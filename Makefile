@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := build/demo
+
+.PHONY: demo test lint bench clean
+
+demo: .venv/has-base
+	@$(BIN)/dragpush example $(DEMO) > /dev/null
+	$(BIN)/dragpush train $(DEMO)/tickets.csv -o $(DEMO)/tickets.dragpush
+	$(BIN)/dragpush evaluate $(DEMO)/tickets.dragpush $(DEMO)/test.csv
+	$(BIN)/dragpush predict $(DEMO)/tickets.dragpush $(DEMO)/inbox.csv
+
+test: .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks.peers $(or $(CORPORA),$(error Give a folder: make $@ CORPORA=path)) $(ARGS)
+
+clean:
+	rm -rf .venv build
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# has-dev installs the extra "dev", and so on; has-base installs none.
+.PRECIOUS: .venv/has-%
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Measurements beside other tools. They need a folder of corpora: see docs/benchmarks.md."""

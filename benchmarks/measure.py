@@ -1,0 +1,67 @@
+"""One contender on one corpus, in a process of its own so that its memory can be told apart."""
+
+import json
+import resource
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean, median
+from time import perf_counter
+
+from benchmarks.contenders import CONTENDERS, CORES
+from benchmarks.corpora import Split, read_split
+
+SHORT_TEXT_WORDS = 12
+
+
+def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
+    """The median time of as many runs as fit in the budget, and at least one."""
+    times: list[float] = []
+    while sum(times) < budget:
+        start = perf_counter()
+        job()
+        times.append(perf_counter() - start)
+    return median(times)
+
+
+def measure(name: str, corpus: Path, folder: Path) -> dict[str, float]:
+    contender = CONTENDERS[name](folder)
+    training = read_split(corpus, "train")
+    # Imports and kernel loading happen on a small sample, outside the timing.
+    every = len(training.texts) // 200 + 1
+    contender.prepare_training(Split(training.texts[::every], training.labels[::every]))
+    contender.train()
+    contender.model = None
+
+    contender.prepare_training(training)
+    train_seconds = seconds(contender.train, budget=1e-9)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    if train_seconds < 1:
+        train_seconds = seconds(contender.train)
+    contender.save(folder / "saved")
+
+    test = read_split(corpus, "test")
+    # The last words of a text, because in some corpora the first ones are always the same.
+    short = [" ".join(text.split()[-SHORT_TEXT_WORDS:]) for text in test.texts[:500]]
+    short = contender.prepare(short)
+    latency = seconds(lambda: list(map(contender.predict_one, short)), budget=0.5) / len(short)
+    texts = contender.prepare(test.texts)
+    predicted = contender.labels_of(contender.predict(texts, 1))
+    one_thread = all_cores = seconds(lambda: contender.predict(texts, 1))
+    if contender.predicts_in_parallel:
+        all_cores = seconds(lambda: contender.predict(texts, CORES))
+    return {
+        "quality": 100 * fmean(a == b for a, b in zip(predicted, test.labels, strict=True)),
+        "train": train_seconds,
+        "one_thread": test.megabytes / one_thread,
+        "all_cores": test.megabytes / all_cores,
+        "latency": latency * 1e6,
+        "memory": peak * (1 if sys.platform == "darwin" else 1024) / 1e6,
+        "size": (folder / "saved").stat().st_size / 1e6,
+    }
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print(json.dumps(measure(sys.argv[1], Path(sys.argv[2]), Path(scratch))))

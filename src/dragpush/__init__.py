@@ -1,0 +1,32 @@
+"""A fast text classifier built on centroid learners.
+
+>>> import dragpush
+>>> model = dragpush.train(["I was charged twice", "Where is my parcel?"], ["billing", "shipping"])
+>>> model.predict("charged again")
+'billing'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dragpush.model import Model, load
+    from dragpush.runtime.errors import DragpushError
+    from dragpush.training import train
+
+__version__ = "0.1.0"
+__all__ = ["DragpushError", "Model", "load", "train"]
+
+# Imported on first use, so that `dragpush --help` does not wait for Numba.
+_HOMES = {"DragpushError": "runtime.errors", "Model": "model", "load": "model", "train": "training"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dragpush' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"dragpush.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

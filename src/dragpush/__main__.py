@@ -1,0 +1,5 @@
+"""`python -m dragpush`."""
+
+from dragpush.cli import main
+
+main()

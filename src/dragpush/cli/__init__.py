@@ -1,0 +1,76 @@
+"""The command line. Each command imports the library only when it runs, so help is instant."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from dragpush import __version__
+from dragpush.cli import evaluate, example, info, predict, train
+from dragpush.cli.terminal import Notices, say
+from dragpush.runtime.errors import DragpushError, notices
+
+app = App(
+    name="dragpush",
+    help="""Sort text into categories, learned from labelled examples.
+
+Try it:
+  dragpush example
+  dragpush train tickets.csv -o tickets.dragpush
+  dragpush evaluate tickets.dragpush test.csv
+  dragpush predict tickets.dragpush --say "I was charged twice"
+""",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+_COMMANDS: list[Callable[..., None]] = [
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    info.info,
+    example.example,
+]
+for place, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=place)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and return its exit status. A user's mistake is a line, not a traceback."""
+    handler = Notices(logging.INFO)
+    notices.addHandler(handler)
+    try:
+        app(list(arguments), exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        error.verbose = False
+        say(f"dragpush: {' '.join(str(error).split())} See --help.")
+        return 2
+    except DragpushError as error:
+        say(f"dragpush: {error}")
+    except BrokenPipeError:  # the reader has all it wants, as with `| head`
+        return 141
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"dragpush: {place}{error.strerror or error}.")
+    except MemoryError:
+        say("dragpush: out of memory. Use less data, or keep fewer terms with --min-df 2.")
+    except KeyboardInterrupt:
+        say("dragpush: interrupted.")
+        return 130
+    else:
+        return 0
+    finally:
+        notices.removeHandler(handler)
+    return 1
+
+
+def main() -> NoReturn:
+    status = run(sys.argv[1:])
+    # All output is flushed. Taking Numba and the data apart would only add to the wait.
+    os._exit(status)

@@ -1,0 +1,37 @@
+"""dragpush example"""
+
+import shlex
+from importlib.resources import files
+from pathlib import Path
+
+from dragpush.cli.terminal import one_line, show
+from dragpush.runtime.errors import DragpushError
+
+
+def example(folder: Path = Path(), /) -> None:
+    """Write a small set of support tickets to try the other commands on.
+
+    The tickets are model-written and model-labelled. For example:
+      dragpush example
+      dragpush example demo
+
+    Args:
+        folder: Where to put tickets.csv, test.csv and inbox.csv.
+    """
+    from dragpush.files.atomic import replacing
+
+    contents = {
+        folder / name: (files("dragpush") / "example" / name).read_bytes()
+        for name in ("tickets.csv", "test.csv", "inbox.csv")
+    }
+    for path, content in contents.items():
+        if path.exists() and path.read_bytes() != content:
+            raise DragpushError(f"{path} exists. Name another folder, as in: dragpush example demo")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, content in contents.items():
+        with replacing(path) as stream:
+            stream.write(content)
+    show(
+        one_line(f"Wrote {', '.join(map(str, contents))}."),
+        one_line(f"Next: dragpush train {shlex.quote(str(folder / 'tickets.csv'))}"),
+    )

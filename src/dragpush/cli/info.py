@@ -1,0 +1,37 @@
+"""dragpush info"""
+
+import json
+
+from dragpush.cli.parameters import AsJson, ModelFile
+from dragpush.cli.terminal import aligned, show
+
+
+def info(model: ModelFile, /, *, as_json: AsJson = False) -> None:
+    """Show a model's labels and how it was trained.
+
+    For example:
+      dragpush info tickets.dragpush
+      dragpush info tickets.dragpush --json
+    """
+    from dragpush.model import load
+
+    about = load(model).info()
+    about["bytes"] = model.stat().st_size
+    if as_json:
+        show(json.dumps(about, indent=2))
+        return
+    facts = {
+        "documents": f"{about['documents']:,}",
+        "terms": f"{about['terms']:,}",
+        "text columns": ", ".join(about["text_columns"]) or None,
+        "label column": about["label_column"],
+        **about["options"],
+        "file": f"{about['bytes'] / 1e6:.2f} MB, format {about['format']}",
+        "made by": f"dragpush {about['dragpush_version']}, Unicode {about['unicode_version']}",
+    }
+    support = zip(about["labels"], map("{:,}".format, about["support"]), strict=True)
+    show(
+        *aligned([fact for fact in facts.items() if fact[1] is not None], numbers=False),
+        "",
+        *aligned([("label", "documents"), *support]),
+    )

@@ -1,0 +1,25 @@
+"""Parameters that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+ModelFile = Annotated[Path, Parameter(help="A file that dragpush train wrote.")]
+DataFile = Annotated[Path, Parameter(help="CSV, TSV, JSON Lines or Parquet; - is standard input.")]
+TextColumns = Annotated[
+    tuple[str, ...],
+    Parameter(
+        help="The column with the text. Repeat it to join several.",
+        metavar="COLUMN",
+        show_default=False,
+    ),
+]
+LabelColumn = Annotated[str | None, Parameter(help="The column with the label.", metavar="COLUMN")]
+Encoding = Annotated[
+    str | None, Parameter(help="The files' encoding, if it is not detected right.", metavar="NAME")
+]
+Threads = Annotated[int | None, Parameter(help="How many cores to use; all of them if not given.")]
+AsJson = Annotated[
+    bool, Parameter(name="--json", help="Print JSON.", negative=(), show_default=False)
+]

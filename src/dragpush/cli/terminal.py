@@ -1,0 +1,83 @@
+"""Writing to the user. Control characters in users' text never reach a terminal raw."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from dragpush.runtime.progress import listening
+
+# All control characters but tab and line feed, and the marks that reorder what follows them.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def _visible(text: str) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: object) -> str:
+    return _visible(str(text)).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def say(message: str) -> None:
+    """A notice or an error, on standard error."""
+    print(one_line(message), file=sys.stderr, flush=True)
+
+
+def emit(pieces: Iterable[str]) -> None:
+    """Results, on standard output: exact UTF-8 for a pipe or a file, and safe for a terminal."""
+    on_terminal = sys.stdout.isatty()
+    for piece in pieces:
+        shown = _visible(piece) if on_terminal else piece
+        encoding = sys.stdout.encoding if on_terminal else "utf-8"
+        sys.stdout.buffer.write(shown.encode(encoding, "backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
+def show(*lines: str) -> None:
+    emit(f"{line}\n" for line in lines)
+
+
+def aligned(rows: Sequence[Sequence[object]], numbers: bool = True) -> list[str]:
+    """Rows as lines in columns. With `numbers`, all but the first are set to the right."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, place: int) -> str:
+        gap = " " * (widths[place] - _width(cell))
+        return gap + cell if numbers and place else cell + gap
+
+    return ["  ".join(map(padded, row, range(len(row)))).rstrip() for row in cells]
+
+
+def _width(cell: str) -> int:
+    from rich.cells import cell_len
+
+    return cell_len(cell)
+
+
+class Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """On a terminal, a bar for each stage of the work, gone when it ends."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, TaskID
+
+    tasks: dict[str, TaskID] = {}
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+
+        def advance(stage: str, share: float) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage, total=1)
+            bars.update(tasks[stage], completed=share)
+
+        with listening(advance):
+            yield

@@ -1,0 +1,91 @@
+"""dragpush train"""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from dragpush.cli.parameters import DataFile, Encoding, LabelColumn, TextColumns
+from dragpush.cli.terminal import one_line, progress_bars, show
+from dragpush.options import Options
+from dragpush.runtime.errors import DragpushError, counted
+
+if TYPE_CHECKING:
+    from dragpush.inputs.labels import Label
+    from dragpush.inputs.weights import ClassWeight
+
+
+def train(
+    *files: DataFile,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    text: TextColumns = (),
+    label: LabelColumn = None,
+    weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
+    class_weight: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    encoding: Encoding = None,
+    options: Annotated[Options | None, Parameter(name="*", group="Learning")] = None,
+) -> None:
+    """Learn a model from labelled text.
+
+    Without --text and --label, it picks the evident columns and says which. For example:
+      dragpush train tickets.csv -o tickets.dragpush
+      dragpush train mail.jsonl --text subject --text body --label queue
+      dragpush train posts.parquet --features paper --class-weight balanced
+
+    Args:
+        output: Where to save the model. By default here, named after the first file.
+        weight: The column that says how much each row counts.
+        class_weight: "balanced", or LABEL=WEIGHT, which can be repeated.
+    """
+    from dragpush import training
+    from dragpush.files import datasets
+    from dragpush.files.atomic import check_output
+    from dragpush.files.reading import FORMATS
+
+    if not files:
+        raise DragpushError("Name a file of labelled text, as in: dragpush train tickets.csv")
+    output = output or Path(f"{'model' if files[0].stem in ('-', '') else files[0].stem}.dragpush")
+    if output.suffix.lower() in FORMATS:
+        raise DragpushError(
+            f"{output} is a name for data, not a model. Try -o {output.with_suffix('.dragpush')}"
+        )
+    check_output(output, files)
+    with progress_bars():
+        sheets = datasets.read_sheets(files, encoding)
+        data = datasets.labelled(sheets, text, label, weight)
+        datasets.check_varied(data, sheets[0])
+        del sheets
+        model = training.train(
+            data.texts,
+            data.labels,
+            sample_weight=data.weights,
+            class_weight=_class_weight(class_weight, data.labels),
+            **asdict(options or Options()),
+        )
+    model.with_columns(data.text_columns, data.label_column).save(output)
+    about = model.info()
+    show(
+        f"Learned {counted(len(model.labels), 'label')} and {counted(about['terms'], 'term')} "
+        f"from {counted(about['documents'], 'document')}, and saved {one_line(output)}.",
+        f'Next: dragpush predict {one_line(shlex.quote(str(output)))} --say "a text to sort"',
+    )
+
+
+def _class_weight(given: tuple[str, ...], labels: "list[Label | None]") -> "ClassWeight":
+    from dragpush.inputs.labels import loose_spelling
+    from dragpush.inputs.weights import is_weight
+
+    if given in ((), ("balanced",)):
+        return "balanced" if given else None
+    spelled = {loose_spelling(label): label for label in set(labels) if label is not None}
+    factors = {}
+    for pair in given:
+        name, _, factor = pair.rpartition("=")
+        if not name or not is_weight(factor):
+            raise DragpushError(
+                f'--class-weight takes "balanced" or LABEL=WEIGHT, such as spam=2, not "{pair}".'
+            )
+        factors[spelled.get(loose_spelling(name), name)] = float(factor)
+    return factors

@@ -1,0 +1,1 @@
+"""Sparse rows and weights to scores and labels."""

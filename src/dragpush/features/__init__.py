@@ -1,0 +1,1 @@
+"""Text to sparse rows: fold, split, number, count, weigh."""

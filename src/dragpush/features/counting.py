@@ -1,0 +1,75 @@
+"""Sequences of term ids to rows of counts. These kernels reuse the memory of their input."""
+
+import numpy as np
+
+from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers, signed, unsigned
+from dragpush.runtime.kernel import allocating_kernel, kernel, loop
+from dragpush.runtime.rows import Rows
+
+
+@allocating_kernel
+def count_terms(offsets: Integers, terms: Ids) -> Rows:
+    values = np.empty(len(terms), np.float32)
+    for position in range(len(values)):
+        values[position] = 1
+    return merge_repeats(Rows(offsets, terms, values))
+
+
+@allocating_kernel
+def merge_repeats(rows: Rows) -> Rows:
+    """Add up the values of each term within a row, and drop those of NO_ID."""
+    longest = 0
+    for row in range(len(rows.offsets) - 1):
+        longest = max(longest, rows.offsets[row + 1] - rows.offsets[row])
+    # Roomy, so that collisions are rare; but a huge document gets no more than it must have.
+    size = 64
+    while size <= longest or size < min(16 * longest, 8192):
+        size *= 2
+    count = _merge_repeats(rows, np.empty(size, np.uint32), np.empty(size, np.float32))
+    return Rows(rows.offsets, rows.terms[:count], rows.values[:count])
+
+
+@loop
+def _merge_repeats(rows: Rows, owners: Ids, sums: Floats) -> int:
+    """`owners` and `sums` are a hash table from term to value, emptied after each row."""
+    for slot in range(len(owners)):
+        owners[slot], sums[slot] = NO_ID, 0
+    mask = len(owners) - 1
+    start = count = 0
+    for row in range(1, len(rows.offsets)):
+        row_start = count
+        for position in range(start, rows.offsets[row]):
+            term = signed(rows.terms[unsigned(position)])
+            if term == NO_ID:
+                continue
+            # Whether the term is new to the row is a coin toss, so no branch may depend on that
+            # alone: the product tests for "neither this term nor empty" at once.
+            slot = term & mask
+            while unsigned(owners[slot] ^ term) * unsigned(owners[slot] ^ NO_ID):
+                slot = (
+                    slot * 5 + 1
+                ) & mask  # ids come in runs, which a step of 1 would crawl along
+            new = owners[slot] == NO_ID
+            owners[slot] = term
+            sums[slot] += rows.values[unsigned(position)]
+            rows.terms[unsigned(count)] = slot
+            count += new
+        for place in range(row_start, count):
+            slot = rows.terms[unsigned(place)]
+            rows.terms[unsigned(place)], rows.values[unsigned(place)] = owners[slot], sums[slot]
+            owners[slot], sums[slot] = NO_ID, 0
+        start = rows.offsets[row]
+        rows.offsets[row] = count
+    return count
+
+
+@kernel
+def translate(terms: Ids, new_ids: Ids) -> None:
+    for position in range(len(terms)):
+        terms[position] = new_ids[terms[position]]
+
+
+@kernel
+def add_document_frequencies(terms: Ids, frequencies: Ids) -> None:
+    for term in terms:
+        frequencies[term] += 1

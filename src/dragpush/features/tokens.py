@@ -1,0 +1,123 @@
+"""Finds the tokens of folded text, a window at a time, and gives each a 64-bit key."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dragpush.features.folding import PADDING, SPACE, ascii_alphanumerics
+from dragpush.runtime.arrays import Bytes, Ids, Integers, Keys, signed, unsigned
+from dragpush.runtime.intrinsics import (
+    WINDOW,
+    bytes_between,
+    count_ones,
+    eight_bytes,
+    folded_product,
+    trailing_zeros,
+)
+from dragpush.runtime.kernel import allocating_kernel, inline, loop
+from dragpush.runtime.text_block import TextBlock
+
+_BATCH = 16  # positions written per turn, wanted or not: few windows hold more tokens
+# For each size up to 16, the two halves of a mask that keeps that many bytes.
+_MASKS = np.array([divmod(2 ** (8 * size) - 1, 2**64)[::-1] for size in range(17)], np.uint64)
+_SEED, _MULTIPLIER = unsigned(0x243F6A8885A308D3), unsigned(0x9E3779B97F4A7C15)  # π, φ
+_ONE, _LAST_BIT = unsigned(1), unsigned(63)
+
+
+class Tokens(NamedTuple):
+    """Token i is text[starts[i] : ends[i]]; document d has tokens offsets[d] to offsets[d + 1]."""
+
+    text: Bytes
+    starts: Ids
+    ends: Ids
+    keys: Keys
+    offsets: Integers
+
+
+@allocating_kernel
+def split(folded: TextBlock) -> Tokens:
+    most = folded.offsets[-1] + _BATCH  # pages that are never written cost nothing
+    starts, ends = np.empty(most, np.uint32), np.empty(most, np.uint32)
+    offsets = np.empty(len(folded.offsets), np.int64)
+    count = _find_bounds(folded, starts, ends, offsets)
+    tokens = Tokens(folded.data, starts[:count], ends[:count], np.empty(count, np.uint64), offsets)
+    _fill_keys(tokens)
+    return tokens
+
+
+def split_lists(lists: list[bytes]) -> Tokens:
+    """The tokens of term lists, each as one document. A term list ends every term with a space."""
+    data = np.frombuffer(bytearray().join([*lists, b" " * PADDING]), np.uint8)
+    return split(TextBlock(data, np.cumsum([0, *map(len, lists)], dtype=np.int64)))
+
+
+@allocating_kernel
+def spell(tokens: Tokens, chosen: Ids) -> Bytes:
+    """The chosen tokens as a term list."""
+    size = 0
+    for token in chosen:
+        size += tokens.ends[token] - tokens.starts[token] + 1
+    out = np.empty(size, np.uint8)
+    _copy_tokens(tokens, chosen, out)
+    return out
+
+
+@loop
+def _copy_tokens(tokens: Tokens, chosen: Ids, out: Bytes) -> None:
+    to = 0
+    for token in chosen:
+        for at in range(tokens.starts[token], tokens.ends[token]):
+            out[unsigned(to)] = tokens.text[at]
+            to += 1
+        out[unsigned(to)] = SPACE
+        to += 1
+
+
+@loop
+def _find_bounds(folded: TextBlock, starts: Ids, ends: Ids, offsets: Integers) -> int:
+    started = ended = document = 0
+    previous_words = previous_symbols = unsigned(0)
+    for base in range(0, folded.offsets[-1] + 1, WINDOW):
+        data = folded.data
+        words = ascii_alphanumerics(data, base) | bytes_between(data, base, 0x80, 0xFF)
+        symbols = bytes_between(data, base, SPACE + 1, 0x7F) & ~words
+        after_word = words << _ONE | previous_words >> _LAST_BIT
+        after_symbol = symbols << _ONE | previous_symbols >> _LAST_BIT
+        starting = words & ~after_word | symbols
+        while document < len(offsets) and folded.offsets[document] < base + WINDOW:
+            earlier = (_ONE << unsigned(folded.offsets[document] - base)) - _ONE
+            offsets[document] = started + count_ones(starting & earlier)
+            document += 1
+        started = _append_positions(starting, base, starts, started)
+        ended = _append_positions(after_word & ~words | after_symbol, base, ends, ended)
+        previous_words, previous_symbols = words, symbols
+    return started
+
+
+@inline
+def _append_positions(mask: int, base: int, out: Ids, count: int) -> int:
+    stop = count + int(count_ones(mask))
+    while mask:
+        for step in range(_BATCH):
+            out[unsigned(count + step)] = base + trailing_zeros(mask)
+            mask &= mask - _ONE
+        count += _BATCH
+    return stop
+
+
+@loop
+def _fill_keys(tokens: Tokens) -> None:
+    for token in range(len(tokens.keys)):
+        at, end = signed(tokens.starts[token]), signed(tokens.ends[token])
+        key = _stir(_SEED, tokens.text, at, end)
+        for rest in range(at + 16, end, 16):
+            key = _stir(key, tokens.text, rest, end)
+        tokens.keys[token] = key
+
+
+@inline
+def _stir(key: int, text: Bytes, at: int, end: int) -> int:
+    """Mix in up to 16 bytes, with no branch on how many: it would be mispredicted all the time."""
+    size = unsigned(min(end - at, 16))
+    key = folded_product(key ^ eight_bytes(text, at) & _MASKS[size, 0], _MULTIPLIER)
+    return unsigned(folded_product(key ^ eight_bytes(text, at + 8) & _MASKS[size, 1], _MULTIPLIER))

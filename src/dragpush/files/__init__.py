@@ -1,0 +1,1 @@
+"""Users' tables in and out, and the model file."""

@@ -1,0 +1,60 @@
+"""Output files are written whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from dragpush.runtime.errors import DragpushError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose content takes the file's place once the block ends without an error."""
+    if _is_device(path):
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = path.resolve()  # write through a symbolic link, not over it
+    with _draft_for(path) as draft:
+        with draft.open("wb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+
+
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Fail now, not after the work, if the file cannot or must not be written."""
+    if path.is_dir():
+        raise DragpushError(f"{path} is a folder. Give -o the name of a file.")
+    if _is_device(path):
+        return
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise DragpushError(f"{path} is also an input, and would be lost. Give -o another name.")
+    with _draft_for(path):
+        pass
+
+
+def _is_device(path: Path) -> bool:
+    """Such as /dev/null or a pipe, which must not be renamed over."""
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
+    draft = path.resolve().with_name(f".dragpush-{secrets.token_hex(8)}.tmp")
+    try:
+        draft.touch(exist_ok=False)
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        error.filename, error.filename2 = str(path), None  # the user never chose the draft's name
+        raise

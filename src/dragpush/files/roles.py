@@ -1,0 +1,138 @@
+"""Which columns hold the text and the label, when the user does not say."""
+
+import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dragpush.files.sheet import Column, Sheet
+from dragpush.inputs.columns import as_list
+from dragpush.runtime.errors import DragpushError, listed
+
+_TEXT_NAMES = {
+    *("text", "subject", "title", "headline", "body", "message", "content", "description"),
+    *("abstract", "summary", "comment", "review", "question", "sentence", "tweet", "utterance"),
+}
+_LABEL_NAMES = {
+    *("label", "labels", "class", "category", "queue", "topic", "intent", "target", "tag"),
+    *("sentiment", "department"),
+}
+_OUTPUT_NAMES = ("predicted", "confidence", "suggested")  # learning from these would be circular
+_SAMPLE = 2000
+
+
+class _Profile(NamedTuple):
+    name: str
+    key: str  # the name, as it is compared with the usual ones
+    filled: int
+    distinct: int
+    letters: float  # per filled cell
+    words: float
+
+    @property
+    def is_categorical(self) -> bool:
+        return 2 <= self.distinct <= self.filled / 2
+
+
+def require(sheet: Sheet, name: str, option: str) -> Column:
+    """The named column, or an error that suggests another for that option."""
+    if (column := sheet.find(name)) is not None:
+        return column
+    guesses = []
+    if option in ("--text", "--label"):
+        guesses = (_likely_texts if option == "--text" else _likely_labels)(_profiles(sheet))
+    raise DragpushError(
+        f'{sheet.source} has no column "{name}". Its columns are: {listed(sheet.names)}. '
+        + (f"Try {option} {shlex.quote(guesses[0])}." if guesses else f"Name one with {option}.")
+    )
+
+
+def choose_columns(
+    sheet: Sheet, text: Sequence[str], label: str | None, weight: str | None
+) -> tuple[list[str], str]:
+    """The text columns and the label column: those given, or else the evident ones."""
+    taken = {name.strip().casefold() for name in (*text, label, weight) if name}
+    free = [profile for profile in _profiles(sheet) if profile.key not in taken]
+    if label is None:
+        spare = (
+            set() if text else set(_likely_texts([p for p in free if p.key not in _LABEL_NAMES]))
+        )
+        label = _only_label(sheet, [profile for profile in free if profile.name not in spare])
+        free = [profile for profile in free if profile.name != label]
+    return list(text) or _some_text(sheet, free), label
+
+
+def choose_text(sheet: Sheet) -> list[str]:
+    return _some_text(sheet, _profiles(sheet))
+
+
+def other_labels(sheet: Sheet) -> list[str]:
+    """Columns whose values repeat as labels do."""
+    return [profile.name for profile in _profiles(sheet) if profile.is_categorical]
+
+
+def _some_text(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
+    if names := _likely_texts(profiles):
+        return names
+    raise DragpushError(
+        f"{sheet.source} has no evident text column. Its columns are: {listed(sheet.names)}. "
+        "Name one with --text."
+    )
+
+
+def _only_label(sheet: Sheet, profiles: list[_Profile]) -> str:
+    candidates = _likely_labels(profiles)
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        raise DragpushError(
+            f"In {sheet.source}, any of these could be the label: {listed(candidates)}. "
+            f"Choose one, as in --label {shlex.quote(candidates[0])}."
+        )
+    raise DragpushError(
+        f"{sheet.source} has no evident label column. Its columns are: {listed(sheet.names)}. "
+        "Name one with --label."
+    )
+
+
+def _likely_texts(profiles: list[_Profile]) -> list[str]:
+    worded = [profile for profile in profiles if profile.letters > 0]
+    wordiest = max(worded, key=lambda p: (not p.is_categorical, p.letters), default=None)
+    named = [profile for profile in worded if profile.key in _TEXT_NAMES]
+    # A "subject" with a few short values is a category, and may well give the label away.
+    prose = [profile for profile in named if not profile.is_categorical or profile.words > 3]
+    return [profile.name for profile in prose or named or ([wordiest] if wordiest else [])]
+
+
+def _likely_labels(profiles: list[_Profile]) -> list[str]:
+    for candidates in (
+        [profile for profile in profiles if profile.key == "label"],
+        [profile for profile in profiles if profile.key in _LABEL_NAMES],
+        [profile for profile in profiles if profile.is_categorical],
+        [profile for profile in profiles if len(profiles) == 1 and profile.filled < 20],
+    ):
+        if candidates:
+            return [profile.name for profile in candidates]
+    return []
+
+
+def _profiles(sheet: Sheet) -> list[_Profile]:
+    profiles = []
+    for name, column in zip(sheet.names, sheet.columns, strict=True):
+        key = name.strip().casefold()
+        if key.rstrip("_0123456789") in _OUTPUT_NAMES:
+            continue
+        sample = _spread_sample(column)
+        cells = [text for cell in sample if cell is not None and (text := str(cell)[:200].strip())]
+        strings = [cell[:200] for cell in sample[::8] + sample[:8] if isinstance(cell, str)]
+        letters = sum(sum(map(str.isalpha, cell)) for cell in strings) / max(len(strings), 1)
+        words = sum(len(cell.split()) for cell in strings) / max(len(strings), 1)
+        profiles.append(_Profile(name, key, len(cells), len(set(cells)), letters, words))
+    return profiles
+
+
+def _spread_sample(column: Column) -> list[object]:
+    """From all over the column, because files are often sorted by label."""
+    rows = range(0, len(column), 1 + len(column) // _SAMPLE)
+    if isinstance(column, list):
+        return [column[row] for row in rows]
+    return [cell for row in rows for cell in as_list(column.slice(row, 1), "a column")]

@@ -1,0 +1,106 @@
+"""A user's table in memory, whatever file it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from typing import Any, Literal
+
+from dragpush.inputs.columns import as_list
+
+Format = Literal["csv", "tsv", "jsonl", "parquet"]
+Column = Any  # a list, or an Arrow column
+
+
+@dataclass(frozen=True)
+class Sheet:
+    source: str
+    format: Format
+    headings: list[str]  # as in the file, where they may be blank or repeat
+    columns: list[Column]
+    separator: str = ","
+    for_excel: bool = False  # the file was not plain UTF-8, so its reader needs a byte-order mark
+    records: list[str] | None = None  # JSON as typed; it holds all but the `added` last columns
+    added: int = 0
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def names(self) -> list[str]:
+        """A different name for each column."""
+        names: dict[str, None] = {}
+        for place, heading in enumerate(self.headings, 1):
+            names[_unused(heading if heading.strip() else f"column {place}", names)] = None
+        return list(names)
+
+    def find(self, name: str) -> Column | None:
+        """The column of that name, whatever its case; `a.b` is the field b of the records in a."""
+        names = self.names
+        for spelling in (str, _loosely):
+            for candidate, column in zip(names, self.columns, strict=True):
+                if spelling(candidate) == spelling(name):
+                    return column
+        outer, _, field = name.rpartition(".")
+        if not outer or (parent := self.find(outer)) is None:
+            return None
+        cells = as_list(parent, outer)
+        values = [cell.get(field) if isinstance(cell, dict) else None for cell in cells]
+        return values if any(value is not None for value in values) else None
+
+    def with_column(self, name: str, values: list[Any]) -> "Sheet":
+        """Add a last column. If the name is taken, it gets a number."""
+        heading = _unused(name, dict.fromkeys(map(_loosely, self.headings)))
+        return replace(
+            self,
+            headings=[*self.headings, heading],
+            columns=[*self.columns, values],
+            added=self.added + 1,
+        )
+
+
+def stack(sheets: Sequence[Sheet]) -> Sheet:
+    """The rows of all the sheets, under all their columns."""
+    if len(sheets) == 1:
+        return sheets[0]
+    names = sheets[0].names
+    for sheet in sheets[1:]:
+        known = set(map(_loosely, names))
+        twins = [_loosely(name) for name in sheet.names]
+        names += [
+            name
+            for name in sheet.names
+            if _loosely(name) not in known
+            or (twins.count(_loosely(name)) > 1 and name not in names)
+        ]
+    columns = [join([cells_of(sheet, name) for sheet in sheets]) for name in names]
+    as_typed = [sheet.records for sheet in sheets if sheet.records is not None]
+    return replace(
+        sheets[0],
+        source=", ".join(sheet.source for sheet in sheets),
+        headings=sheets[0].headings + names[len(sheets[0].headings) :],
+        columns=columns,
+        records=list(chain(*as_typed)) if len(as_typed) == len(sheets) else None,
+    )
+
+
+def cells_of(sheet: Sheet, name: str) -> Column:
+    column = sheet.find(name)
+    return [None] * len(sheet) if column is None else column
+
+
+def join(parts: list[Column]) -> Column:
+    types = {getattr(part, "type", None) for part in parts}
+    if len(types) == 1 and None not in types:
+        import pyarrow as pa
+
+        return pa.chunked_array([chunk for part in parts for chunk in part.chunks], types.pop())
+    return list(chain.from_iterable(as_list(part, "a column") for part in parts))
+
+
+def _loosely(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _unused(name: str, taken: dict[str, None]) -> str:
+    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
+    return next(candidate for candidate in candidates if candidate not in taken)

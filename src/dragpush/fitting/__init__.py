@@ -1,0 +1,1 @@
+"""Drives a learner over passes and blocks."""

@@ -1,0 +1,48 @@
+"""Documents in Arrow memory, whose buffers go into kernels without a copy."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dragpush.inputs.texts import Texts
+from dragpush.runtime.arrays import Integers
+from dragpush.runtime.text_block import TextBlock
+
+
+def from_arrow(column: Any) -> Texts | None:
+    """None unless the column holds strings."""
+    if not isinstance(column, pa.ChunkedArray):
+        streams = hasattr(column, "__arrow_c_stream__")
+        column = pa.chunked_array(column if streams else [column])
+    if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        return None
+    return ArrowTexts(column)
+
+
+class ArrowTexts(Texts):
+    def __init__(self, column: pa.ChunkedArray) -> None:
+        # 64-bit offsets, because joining chunks could overflow 32. Only views copy their text.
+        column = column.cast(pa.large_string())
+        self._column = column.fill_null("") if column.null_count else column
+
+    def __len__(self) -> int:
+        return len(self._column)
+
+    def block(self, span: slice) -> TextBlock:
+        chunks = self._column[span].chunks
+        strings = chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+        data = np.frombuffer(memoryview(strings.buffers()[2] or b"").toreadonly(), np.uint8)
+        return TextBlock(data, _offsets(strings).copy())
+
+    def take(self, rows: Integers) -> Texts:
+        indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
+        return ArrowTexts(self._column.take(indices))
+
+    def _sizes(self) -> Integers:
+        sizes = [np.diff(_offsets(chunk)) for chunk in self._column.chunks if len(chunk)]
+        return np.concatenate([np.zeros(0, np.int64), *sizes])
+
+
+def _offsets(strings: pa.LargeStringArray) -> Integers:
+    return np.frombuffer(strings.buffers()[1], np.int64, len(strings) + 1, 8 * strings.offset)

@@ -1,0 +1,128 @@
+"""Documents, handed to kernels one block of UTF-8 at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from dragpush.inputs.columns import as_list, columns_of, is_missing
+from dragpush.runtime.arrays import Integers
+from dragpush.runtime.errors import DragpushError
+from dragpush.runtime.text_block import TextBlock
+
+MAX_DOCUMENT_SIZE = 128 * 2**20
+_DOCUMENT_OVERHEAD = 16  # so that a block of empty texts is not endless
+
+
+class Texts(ABC):
+    """A sequence of documents that can be read any number of times, by several threads."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def block(self, span: slice) -> TextBlock: ...
+
+    @abstractmethod
+    def take(self, rows: Integers) -> "Texts": ...
+
+    @abstractmethod
+    def _sizes(self) -> Integers:
+        """Each document's length, in bytes or characters."""
+
+    def spans(self, block_size: int) -> list[slice]:
+        """Runs of documents of about that size. They do not depend on the number of threads."""
+        sizes = self._sizes()
+        if not len(sizes):
+            return []
+        check_size(int(sizes.max()))
+        ends = np.cumsum(sizes + _DOCUMENT_OVERHEAD)
+        blocks = -(-int(ends[-1]) // block_size)
+        cuts = np.searchsorted(ends, np.arange(1, blocks) * (int(ends[-1]) // blocks)) + 1
+        bounds = sorted({0, *cuts.tolist(), len(sizes)})
+        return [slice(start, stop) for start, stop in pairwise(bounds)]
+
+
+Documents = Iterable[Any] | Texts
+
+
+def check_size(size: int) -> None:
+    if size > MAX_DOCUMENT_SIZE:
+        raise DragpushError(
+            f"A document is {size / 2**20:,.0f} MiB long, and the limit is "
+            f"{MAX_DOCUMENT_SIZE // 2**20} MiB. Split it into parts."
+        )
+
+
+def one_text(text: str) -> TextBlock:
+    check_size(len(text))
+    data = text.encode("utf-8", "replace")
+    return TextBlock(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
+
+
+def as_texts(texts: Any) -> Texts:
+    if isinstance(texts, Texts):
+        return texts
+    if (columns := columns_of(texts)) is not None:
+        return join_columns(columns)
+    # A pandas column of objects may hold anything, and Arrow would reject a mix.
+    is_arrow = hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
+    if is_arrow and not isinstance(getattr(texts, "dtype", None), np.dtype):
+        from dragpush.inputs.arrow_texts import from_arrow
+
+        if (found := from_arrow(texts)) is not None:
+            return found
+    return ListTexts(as_list(texts, "texts"))
+
+
+def join_columns(columns: list[Any]) -> Texts:
+    """Several columns make one text, with line breaks between them."""
+    if len(columns) == 1:
+        return as_texts(columns[0])
+    parts = [_strings(as_list(column, "texts")) for column in columns]
+    return ListTexts(list(map("\n".join, zip(*parts, strict=True))))
+
+
+class ListTexts(Texts):
+    def __init__(self, items: list[Any]) -> None:
+        self._items = _strings(items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def block(self, span: slice) -> TextBlock:
+        texts = self._items[span]
+        try:
+            encoded = list(map(str.encode, texts))
+        except UnicodeEncodeError:  # half an emoji, as JSON and cut-off messages can hold
+            encoded = [text.encode("utf-8", "replace") for text in texts]
+        offsets = np.zeros(len(encoded) + 1, np.int64)
+        np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
+        return TextBlock(np.frombuffer(b"".join(encoded), np.uint8), offsets)
+
+    def take(self, rows: Integers) -> Texts:
+        return ListTexts([self._items[row] for row in rows.tolist()])
+
+    def _sizes(self) -> Integers:
+        return np.fromiter(map(len, self._items), np.int64, len(self._items))
+
+
+def _strings(items: list[Any]) -> list[str]:
+    if set(map(type, items)) <= {str}:
+        return items
+    return [_string(item, position) for position, item in enumerate(items)]
+
+
+def _string(item: Any, position: int) -> str:
+    if isinstance(item, str):
+        return item
+    if isinstance(item, bytes):
+        return item.decode("utf-8", "replace")
+    if isinstance(item, Collection):
+        raise DragpushError(
+            f"Each text must be a string, but the one at position {position} is a "
+            f"{type(item).__name__}. Join its parts into one string."
+        )
+    return "" if is_missing(item) else str(item)

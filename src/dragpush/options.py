@@ -1,0 +1,85 @@
+"""The training options, declared once. `train()`, the command line and the docs read them here."""
+
+import math
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any, Literal, get_args
+
+from dragpush.runtime.errors import DragpushError
+
+Method = Literal["centroid", "dragpushing", "lmdp"]
+Features = Literal["words", "paper"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    method: Method = "lmdp"
+    """The learner: plain centroids, DragPushing, or Large Margin DragPushing."""
+    features: Features = "words"
+    """Plain words, or the papers' features: stop words out, stems, and their TF-IDF."""
+    language: str | None = None
+    """Stem words and drop stop words in this language (the papers' features assume english)."""
+    sublinear_tf: bool = True
+    """Count a term that a text repeats as 1 + ln(tf), not tf."""
+    min_df: int = 1
+    """Keep only terms that occur in at least this many documents."""
+    max_features: int | None = None
+    """Keep only this many terms, those with the most information gain."""
+    passes: int = 8
+    """The most passes over the training documents."""
+    error_weight: float = 1.0
+    """How far a misclassified document drags and pushes (dragpushing, lmdp)."""
+    margin_weight: float = 1.0
+    """How far a document with too small a margin drags and pushes (lmdp)."""
+    min_margin: float = 0.06
+    """The margin that each training document should reach (lmdp)."""
+    seed: int = 0
+    """Seeds the order in which documents are visited."""
+    threads: int | None = None
+    """How many cores to use; all of them if not given. It never changes a result."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value is not None or field.default is not None:
+                object.__setattr__(self, field.name, checked(field.name, value))
+
+
+_CHOICES = {
+    "method": get_args(Method),
+    "features": get_args(Features),
+    "sublinear_tf": (True, False),
+}
+_LEAST_WHOLE = {"min_df": 1, "max_features": 1, "passes": 0, "seed": 0, "threads": 1}
+_LARGEST_STEP = 1e6  # keeps every sum far inside float32
+
+
+def checked(name: str, value: Any) -> Any:
+    """An option's value as a plain Python one, or an error that says what is allowed."""
+    if name in _CHOICES:
+        if value in _CHOICES[name]:
+            return _CHOICES[name][_CHOICES[name].index(value)]
+        allowed = f"one of {', '.join(map(str, _CHOICES[name]))}"
+    elif name in _LEAST_WHOLE:
+        if isinstance(value, Integral) and int(value) >= _LEAST_WHOLE[name]:
+            return int(value)
+        allowed = f"a whole number, {_LEAST_WHOLE[name]} or more"
+    elif name == "language":
+        if isinstance(value, str):
+            return value.lower()
+        allowed = "a name such as german"
+    else:
+        if isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= _LARGEST_STEP:
+            return float(value)
+        allowed = f"a number from 0 to {_LARGEST_STEP:,.0f}"
+    raise DragpushError(f"{name} must be {allowed}, not {value!r}.")
+
+
+def options_from(given: dict[str, Any]) -> Options:
+    names = [field.name for field in fields(Options)]
+    for name in given.keys() - names:
+        close = get_close_matches(name, names, n=1)
+        cure = f"Did you mean {close[0]}?" if close else f"The options are: {', '.join(names)}."
+        raise TypeError(f"There is no option {name}. {cure}")
+    return Options(**given)

@@ -1,0 +1,22 @@
+"""The error for a user's mistake, and the channel for notices."""
+
+import logging
+from collections.abc import Iterable
+
+notices = logging.getLogger("dragpush")
+
+
+class DragpushError(ValueError):
+    """Bad input. The message names the cause and, where there is one, the cure."""
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 row', '2,000 rows'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """The items with commas between them, cut short if there are many."""
+    names = [name if len(name) <= 40 else name[:39] + "…" for name in map(str, items)]
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,119 @@
+"""The term × label weight table.
+
+Kernels reach it only through the primitives `score_row`, `get_weight` and `set_weight`, which Numba
+resolves by the table's class. Another layout needs those three, and no change to any learner.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from dragpush.runtime.arrays import Doubles, Floats, unsigned
+from dragpush.runtime.errors import DragpushError
+from dragpush.runtime.intrinsics import weighted_sum
+from dragpush.runtime.kernel import INLINE_OPTIONS, Function, inline
+from dragpush.runtime.rows import Row
+
+MAX_TABLE_BYTES = 8 * 2**30
+# Scoring works on whole vectors, so it reads past a row of weights and writes past the scores.
+SLACK = 16
+
+
+class DenseTable(NamedTuple):
+    """One term's weights for all labels lie side by side."""
+
+    cells: Floats  # terms × labels, flat, then SLACK zeros
+    terms: int
+    labels: int
+
+    @property
+    def matrix(self) -> Floats:
+        """A terms × labels view."""
+        return self.cells[:-SLACK].reshape(self.terms, self.labels)
+
+
+Table = DenseTable
+
+
+class Linear(NamedTuple):
+    """What every method learns: a label's score is its weights · the document + its bias."""
+
+    table: Table
+    bias: Floats
+
+
+def zero_table(terms: int, labels: int) -> Table:
+    size = 4 * terms * labels
+    if size > MAX_TABLE_BYTES:
+        raise DragpushError(
+            f"{terms:,} terms × {labels:,} labels need {size / 2**30:,.1f} GiB of weights, and the "
+            f"limit is {MAX_TABLE_BYTES // 2**30} GiB. Keep fewer terms with max_features or "
+            "min_df, or check that the labels are categories and not ids."
+        )
+    return DenseTable(np.zeros(terms * labels + SLACK, np.float32), terms, labels)
+
+
+def score_row(table: Table, row: Row, scores: Floats) -> None:
+    """scores[k] = row · weights of label k. `scores` has SLACK spare places at its end."""
+    raise NotImplementedError("only kernels can call this")
+
+
+def get_weight(table: Table, term: int, label: int) -> float:
+    raise NotImplementedError("only kernels can call this")
+
+
+def set_weight(table: Table, term: int, label: int, weight: float) -> None:
+    raise NotImplementedError("only kernels can call this")
+
+
+@inline
+def add_row(table: Table, label: int, row: Row, factor: float) -> None:
+    for i in range(len(row.terms)):
+        term = row.terms[i]
+        set_weight(table, term, label, get_weight(table, term, label) + factor * row.values[i])
+
+
+def _implements(primitive: Callable[..., Any], layout: type) -> Callable[[Function], Function]:
+    def register(implementation: Function) -> Function:
+        @overload(primitive, jit_options=INLINE_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+        def choose(table: Any, *others: Any) -> Any:
+            return implementation if table.instance_class is layout else None
+
+        return implementation
+
+    return register
+
+
+_sum_8, _sum_16, _sum_32 = weighted_sum(8), weighted_sum(16), weighted_sum(32)
+
+
+@_implements(score_row, DenseTable)
+def _score_dense(table: DenseTable, row: Row, scores: Floats) -> None:
+    for first in range(0, table.labels, 32):
+        if table.labels - first > 16:
+            _sum_32(table.cells, table.labels, first, row.terms, row.values, scores)
+        elif table.labels - first > 8:
+            _sum_16(table.cells, table.labels, first, row.terms, row.values, scores)
+        else:
+            _sum_8(table.cells, table.labels, first, row.terms, row.values, scores)
+
+
+@_implements(get_weight, DenseTable)
+def _get_dense(table: DenseTable, term: int, label: int) -> Any:
+    return table.cells[unsigned(term * table.labels + label)]
+
+
+@_implements(set_weight, DenseTable)
+def _set_dense(table: DenseTable, term: int, label: int, weight: float) -> None:
+    table.cells[unsigned(term * table.labels + label)] = weight
+
+
+def squared_norms(table: Table) -> Doubles:
+    """Of each label's weights."""
+    return np.asarray(np.einsum("tk,tk->k", table.matrix, table.matrix, dtype=np.float64))
+
+
+def scale_labels(table: Table, factors: Doubles) -> None:
+    np.multiply(table.matrix, factors.astype(np.float32), out=table.matrix)
