@@ -18,8 +18,6 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 
 class Contender(ABC):
-    predicts_in_parallel = False
-
     def __init__(self, folder: Path, **settings: Any) -> None:
         self.folder, self.settings = folder, settings
 
@@ -46,8 +44,6 @@ class Contender(ABC):
 
 
 class Dragpush(Contender):
-    predicts_in_parallel = True
-
     def train(self) -> None:
         import dragpush
 
@@ -131,7 +127,6 @@ class FastText(FileReader):
 
 class VowpalWabbit(FileReader):
     line = "{label} | {text}"
-    predicts_in_parallel = True  # one thread parses while another predicts
 
     def run(self, *arguments: object) -> Any:
         from vowpalwabbit import Workspace
@@ -151,9 +146,9 @@ class VowpalWabbit(FileReader):
         return lines
 
     def predict(self, texts: list[str], threads: int) -> Any:
-        """From a file, which is faster than its Python interface."""
+        """From a file, which is faster than from Python."""
         files = ("-i", self.model_file, "-d", self.folder / "test.txt", "-p", self.folder / "out")
-        self.run("-t", *files, *(["--onethread"] if threads == 1 else [])).finish()
+        self.run("-t", *files).finish()
         return self.folder / "out"
 
     def predict_one(self, text: str) -> Any:

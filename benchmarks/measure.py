@@ -1,6 +1,7 @@
 """One contender on one corpus, in a process of its own so that its memory can be told apart."""
 
 import json
+import os
 import resource
 import sys
 import tempfile
@@ -48,9 +49,10 @@ def measure(name: str, corpus: Path, folder: Path) -> dict[str, float]:
     latency = seconds(lambda: list(map(contender.predict_one, short)), budget=0.5) / len(short)
     texts = contender.prepare(test.texts)
     predicted = contender.labels_of(contender.predict(texts, 1))
-    one_thread = all_cores = seconds(lambda: contender.predict(texts, 1))
-    if contender.predicts_in_parallel:
-        all_cores = seconds(lambda: contender.predict(texts, CORES))
+    all_cores = seconds(lambda: contender.predict(texts, CORES))
+    if hasattr(os, "sched_setaffinity"):  # Vowpal Wabbit has no option for one thread
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-1:])
+    one_thread = seconds(lambda: contender.predict(texts, 1))
     return {
         "quality": 100 * fmean(a == b for a, b in zip(predicted, test.labels, strict=True)),
         "train": train_seconds,

@@ -37,6 +37,10 @@ def run(corpus: Path, names: list[str], rounds: int) -> dict[str, Figures]:
     }
 
 
+def speedup(key: str, ours: float, theirs: float) -> float:
+    return ours / theirs if key in HIGHER_IS_BETTER else theirs / ours
+
+
 def report(corpus: str, results: dict[str, Figures]) -> None:
     rows = [[name, *map(figure, figures.values())] for name, figures in results.items()]
     print_table([corpus, *HEADINGS.values()], rows)
@@ -44,10 +48,7 @@ def report(corpus: str, results: dict[str, Figures]) -> None:
     (ours, our), *_ = results.items()
     timed = ["train", "one_thread", "all_cores", "latency"]
     ratios = [
-        [
-            name,
-            *(f"{(our[k] / their[k]) ** (1 if k in HIGHER_IS_BETTER else -1):.1f}x" for k in timed),
-        ]
+        [name, *(f"{speedup(key, our[key], their[key]):.1f}x" for key in timed)]
         for name, their in results.items()
         if not name.startswith("dragpush")
     ]

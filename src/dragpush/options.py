@@ -32,7 +32,7 @@ class Options:
     """How far a misclassified document drags and pushes (dragpushing, lmdp)."""
     margin_weight: float = 1.0
     """How far a document with too small a margin drags and pushes (lmdp)."""
-    min_margin: float = 0.06
+    min_margin: float = 0.08
     """The margin that each training document should reach (lmdp)."""
     seed: int = 0
     """Seeds the order in which documents are visited."""

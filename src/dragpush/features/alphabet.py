@@ -55,7 +55,7 @@ def pack_alphabet(alphabet: Alphabet) -> tuple[Ids, Ids, Ids]:
 
 def unpack_alphabet(starts: Ids, entries: Ids, replacements: Ids) -> Alphabet:
     """Raises ValueError for tables that could lead a kernel out of bounds."""
-    lengths = np.diff(np.append(starts, CODE_POINTS).astype(np.int64))
+    lengths = np.r_[starts[1:], CODE_POINTS].astype(np.int64) - starts
     places = entries[entries & KIND_MASK == REPLACED] >> KIND_BITS
     ends = (places >> LENGTH_BITS) + (places & LENGTH_MASK)
     if lengths.sum() != CODE_POINTS or (ends > len(replacements)).any():

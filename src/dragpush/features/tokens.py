@@ -9,6 +9,7 @@ from dragpush.runtime.arrays import Bytes, Ids, Integers, Keys, signed, unsigned
 from dragpush.runtime.intrinsics import (
     WINDOW,
     bytes_between,
+    copy_window,
     count_ones,
     eight_bytes,
     folded_product,
@@ -36,7 +37,7 @@ class Tokens(NamedTuple):
 
 @allocating_kernel
 def split(folded: TextBlock) -> Tokens:
-    most = folded.offsets[-1] + _BATCH  # pages that are never written cost nothing
+    most = _count_tokens(folded) + _BATCH
     starts, ends = np.empty(most, np.uint32), np.empty(most, np.uint32)
     offsets = np.empty(len(folded.offsets), np.int64)
     count = _find_bounds(folded, starts, ends, offsets)
@@ -57,40 +58,54 @@ def spell(tokens: Tokens, chosen: Ids) -> Bytes:
     size = 0
     for token in chosen:
         size += tokens.ends[token] - tokens.starts[token] + 1
-    out = np.empty(size, np.uint8)
+    out = np.empty(size + WINDOW, np.uint8)
     _copy_tokens(tokens, chosen, out)
-    return out
+    return out[:size]
 
 
 @loop
 def _copy_tokens(tokens: Tokens, chosen: Ids, out: Bytes) -> None:
     to = 0
     for token in chosen:
-        for at in range(tokens.starts[token], tokens.ends[token]):
-            out[unsigned(to)] = tokens.text[at]
-            to += 1
-        out[unsigned(to)] = SPACE
-        to += 1
+        start, size = signed(tokens.starts[token]), signed(tokens.ends[token] - tokens.starts[token])
+        for done in range(0, size, WINDOW):
+            copy_window(tokens.text, start + done, out, to + done)
+        out[unsigned(to + size)] = SPACE
+        to += size + 1
+
+
+@inline
+def _edges(data: Bytes, base: int, before: tuple[int, int]) -> tuple[int, int, tuple[int, int]]:
+    """For a window: masks of the bytes where tokens start and just past where they end, and
+    `before` for the next window."""
+    words = ascii_alphanumerics(data, base) | bytes_between(data, base, 0x80, 0xFF)
+    symbols = bytes_between(data, base, SPACE + 1, 0x7F) & ~words
+    after_word = words << _ONE | before[0] >> _LAST_BIT
+    after_symbol = symbols << _ONE | before[1] >> _LAST_BIT
+    return words & ~after_word | symbols, after_word & ~words | after_symbol, (words, symbols)
+
+
+@loop
+def _count_tokens(folded: TextBlock) -> int:
+    count, before = 0, (unsigned(0), unsigned(0))
+    for base in range(0, folded.offsets[-1], WINDOW):
+        starting, _, before = _edges(folded.data, base, before)
+        count += count_ones(starting)
+    return count
 
 
 @loop
 def _find_bounds(folded: TextBlock, starts: Ids, ends: Ids, offsets: Integers) -> int:
     started = ended = document = 0
-    previous_words = previous_symbols = unsigned(0)
+    before = (unsigned(0), unsigned(0))
     for base in range(0, folded.offsets[-1] + 1, WINDOW):
-        data = folded.data
-        words = ascii_alphanumerics(data, base) | bytes_between(data, base, 0x80, 0xFF)
-        symbols = bytes_between(data, base, SPACE + 1, 0x7F) & ~words
-        after_word = words << _ONE | previous_words >> _LAST_BIT
-        after_symbol = symbols << _ONE | previous_symbols >> _LAST_BIT
-        starting = words & ~after_word | symbols
+        starting, ending, before = _edges(folded.data, base, before)
         while document < len(offsets) and folded.offsets[document] < base + WINDOW:
             earlier = (_ONE << unsigned(folded.offsets[document] - base)) - _ONE
             offsets[document] = started + count_ones(starting & earlier)
             document += 1
         started = _append_positions(starting, base, starts, started)
-        ended = _append_positions(after_word & ~words | after_symbol, base, ends, ended)
-        previous_words, previous_symbols = words, symbols
+        ended = _append_positions(ending, base, ends, ended)
     return started
 
 

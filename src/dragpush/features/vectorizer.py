@@ -27,7 +27,9 @@ class Counted(NamedTuple):
 def count_words(texts: TextBlock, alphabet: Alphabet) -> Counted:
     tokens = split(fold(texts, alphabet))
     _, ids, firsts = number(tokens.keys, len(tokens.keys) // 8)
-    return Counted(count_terms(tokens.offsets, ids), spell(tokens, firsts).tobytes())
+    offsets, terms, counts = count_terms(tokens.offsets, ids)
+    # Copies, because these are views of arrays with a place for every token.
+    return Counted(Rows(offsets, terms.copy(), counts.copy()), spell(tokens, firsts).tobytes())
 
 
 def renumber(rows: Rows, new_ids: Ids) -> Rows:

@@ -11,7 +11,7 @@ from dragpush.features.selection import information_gain
 from dragpush.features.stemming import stem, stemming_for
 from dragpush.features.tokens import spell, split_lists
 from dragpush.features.vectorizer import Counted, Vectorizer, count_words, renumber
-from dragpush.features.weighting import Weighting, paper_idf, smooth_idf, weigh
+from dragpush.features.weighting import Weighting, inverse_frequencies, weigh
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
 from dragpush.runtime.arrays import NO_ID, Ids
@@ -51,8 +51,7 @@ def fit_vectorizer(texts: Texts, labels: Ids, options: Options) -> tuple[Vectori
         blocks = renumber_all(blocks, new_ids)
         terms, frequencies = spell(split_lists([terms]), kept).tobytes(), frequencies[kept]
 
-    idf = (paper_idf if paper else smooth_idf)(frequencies, len(texts))
-    weighting = Weighting(idf, options.sublinear_tf)
+    weighting = Weighting(inverse_frequencies(frequencies, len(texts)), options.sublinear_tf)
     list(map_in_order(lambda rows: weigh(rows, weighting), blocks, options.threads))
     vectorizer = Vectorizer(alphabet, stemming, terms, weighting)
     if not vectorizer.is_word.any():

@@ -17,13 +17,9 @@ class Weighting(NamedTuple):
     sublinear_tf: bool
 
 
-def paper_idf(frequencies: Ids, documents: int) -> Floats:
+def inverse_frequencies(frequencies: Ids, documents: int) -> Floats:
     """Tan 2007, eq. 4."""
     return np.log(documents / frequencies + 0.01).astype(np.float32)
-
-
-def smooth_idf(frequencies: Ids, documents: int) -> Floats:
-    return (1 + np.log((documents + 1) / (frequencies + 1))).astype(np.float32)
 
 
 @kernel

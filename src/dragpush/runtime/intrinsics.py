@@ -108,6 +108,11 @@ def bytes_between(emit: _Emitter, data: Any, start: Any, low: Any, high: Any) ->
 
 
 @_instruction(types.void)
+def copy_window(emit: _Emitter, data: Any, start: Any, out: Any, to: Any) -> None:
+    emit.store(emit.load(data, start, _BYTES), out, to)
+
+
+@_instruction(types.void)
 def copy_lowercase(emit: _Emitter, data: Any, start: Any, kept: Any, out: Any, to: Any) -> None:
     """Copy a window with A-Z lowered, and a space for each byte whose bit in `kept` is clear."""
     builder, window = emit.builder, emit.load(data, start, _BYTES)
