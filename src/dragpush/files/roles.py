@@ -108,7 +108,6 @@ def _likely_labels(profiles: list[_Profile]) -> list[str]:
         [profile for profile in profiles if profile.key == "label"],
         [profile for profile in profiles if profile.key in _LABEL_NAMES],
         [profile for profile in profiles if profile.is_categorical],
-        [profile for profile in profiles if len(profiles) == 1 and profile.filled < 20],
     ):
         if candidates:
             return [profile.name for profile in candidates]

@@ -9,15 +9,15 @@ from dragpush.runtime.errors import DragpushError
 def as_list(column: Any, name: str) -> list[Any]:
     if isinstance(column, list):
         return column
+    if (columns := columns_of(column)) is not None:
+        if len(columns) != 1:
+            raise DragpushError(f"{name} must be one column, not a table of {len(columns)}.")
+        return as_list(columns[0], name)
     if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Iterable):
         raise DragpushError(
             f"{name} must be a list or a column with one item per document, "
             f"not a {type(column).__name__}."
         )
-    if (columns := columns_of(column)) is not None:
-        if len(columns) != 1:
-            raise DragpushError(f"{name} must be one column, not a table of {len(columns)}.")
-        return as_list(columns[0], name)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, method):
             return list(getattr(column, method)())

@@ -58,7 +58,7 @@ def check_size(size: int) -> None:
 
 def one_text(text: str) -> TextBlock:
     check_size(len(text))
-    data = text.encode("utf-8", "replace")
+    data = text.encode("utf-8", "surrogatepass")
     return TextBlock(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
 
 
@@ -97,7 +97,7 @@ class ListTexts(Texts):
         try:
             encoded = list(map(str.encode, texts))
         except UnicodeEncodeError:  # half an emoji, as JSON and cut-off messages can hold
-            encoded = [text.encode("utf-8", "replace") for text in texts]
+            encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
         offsets = np.zeros(len(encoded) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
         return TextBlock(np.frombuffer(b"".join(encoded), np.uint8), offsets)

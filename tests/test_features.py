@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+import Stemmer
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from sklearn.metrics import mutual_info_score
+
+import dragpush
+from dragpush.features import vocabulary
+from dragpush.features.counting import count_terms
+from dragpush.features.key_index import find, number
+from dragpush.features.selection import information_gain
+from dragpush.inputs.texts import as_texts
+from dragpush.options import Options
+from dragpush.runtime.arrays import NO_ID
+from dragpush.runtime.rows import concatenate
+from tests import reference
+from tests.support import saved, to_dense, to_rows
+
+
+def fitted(texts, labels=None, **options):
+    """The terms, the training matrix, and the matrix that the vectorizer gives for those texts."""
+    ids = np.unique(labels or [0] * len(texts), return_inverse=True)[1].astype(np.uint32)
+    documents = as_texts(texts)
+    vectorizer, blocks = vocabulary.fit_vectorizer(documents, ids, Options(**options))
+    terms = vectorizer.terms.decode().split()
+    again = vectorizer.transform(documents.block(slice(0, len(texts))))
+    return terms, to_dense(concatenate(blocks), len(terms)), to_dense(again, len(terms))
+
+
+@pytest.mark.parametrize("sublinear", [True, False])
+def test_rows_are_the_papers_tfidf(tickets, sublinear):
+    texts = [*tickets.texts, "", "again " * 300 + "and"]
+    terms, matrix, again = fitted(texts, features="words", sublinear_tf=sublinear)
+    documents = [reference.words(text) for text in texts]
+    assert sorted(terms) == sorted({word for document in documents for word in document})
+    assert_allclose(matrix, reference.tfidf(documents, terms, sublinear), atol=1e-6)
+    assert_allclose(again, matrix, atol=1e-7)
+
+
+def test_paper_features_drop_stop_words_and_add_up_stems():
+    texts = ["The bill was charged, and charges recur!", "Help with my orders 👍", "an order"]
+    terms, matrix, again = fitted(texts, features="paper")
+    documents = [["bill", "charg", "charg", "recur"], ["help", "order"], ["order"]]
+    assert terms == ["bill", "charg", "recur", "help", "order"]
+    assert_allclose(matrix, reference.tfidf(documents, terms, sublinear=True), atol=1e-6)
+    assert_allclose(again, matrix, atol=1e-7)
+
+
+def test_an_unseen_form_of_a_known_stem_counts():
+    model = dragpush.train(["charged", "delivered"], ["money", "post"], features="paper")
+    assert model.predict(["charging", "delivering", "the"]) == ["money", "post", None]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "stems"),
+    [
+        ("german", "Die Häuser für das Haus", ["haus"]),
+        ("Russian", "Мой новый заказ и новые заказы", ["нов", "заказ"]),
+    ],
+)
+def test_language_chooses_the_stemmer_and_the_stop_list(language, text, stems):
+    assert fitted([text], features="words", language=language)[0] == stems
+
+
+@pytest.mark.parametrize("language", Stemmer.algorithms())
+def test_every_stemmer_copes_with_any_script(language):
+    texts = ["İstanbul'da s kitaplar ΟΔΟΣ", "الكتب किताबें книги 退款 l'école ½ ـ"]
+    assert dragpush.train(texts, [1, 2], language=language).predict(texts) == [1, 2]
+
+
+def test_min_df_counts_documents_not_occurrences():
+    terms, matrix, _ = fitted(["a a a b", "b c", "c d"], features="words", min_df=2)
+    assert terms == ["b", "c"]
+    assert_allclose(matrix, [[1, 0], [0.5**0.5, 0.5**0.5], [0, 1]], atol=1e-6)
+
+
+def test_information_gain_is_the_mutual_information():
+    random = np.random.default_rng(0)
+    present, labels = random.random((90, 25)) < np.linspace(0, 1, 25), random.integers(0, 4, 90)
+    gain = information_gain([to_rows(present[:40]), to_rows(present[40:])], labels, 25)
+    assert_allclose(gain, [mutual_info_score(labels, term) for term in present.T], atol=1e-12)
+
+
+def test_max_features_keeps_telling_terms_not_frequent_ones():
+    texts = ["the cat sat", "the cat ran", "the dog sat", "the dog ran"]
+    assert fitted(texts, list("ccdd"), features="words", max_features=2)[0] == ["cat", "dog"]
+
+
+@pytest.mark.parametrize("options", [{}, {"features": "paper", "min_df": 2, "max_features": 300}])
+def test_block_size_does_not_change_the_model(tickets, options, monkeypatch, tmp_path):
+    whole = saved(dragpush.train(*tickets, **options), tmp_path)
+    monkeypatch.setattr(vocabulary, "_BLOCK_BYTES", 700)
+    assert saved(dragpush.train(*tickets, **options), tmp_path) == whole
+
+
+@given(st.lists(st.integers(0, 300), max_size=900))
+def test_keys_are_numbered_by_first_appearance_even_when_they_collide(values):
+    keys = np.array(values, np.uint64) << np.uint64(20)  # every one wants slot 0
+    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+    index, ids, firsts = number(keys, 0)
+    assert ids.tolist() == [places[value] for value in values]
+    assert firsts.tolist() == [values.index(value) for value in places]
+    asked = np.arange(302, dtype=np.uint64) << np.uint64(20)
+    assert find(index, asked).tolist() == [places.get(value, NO_ID) for value in range(302)]
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 1, 64, 8192, 16384, NO_ID])), min_size=1))
+def test_counts_are_right_when_terms_collide(documents):
+    offsets = np.cumsum([0, *map(len, documents)])
+    rows = count_terms(offsets, np.array([t for terms in documents for t in terms], np.uint32))
+    for terms, start, stop in zip(documents, rows.offsets, rows.offsets[1:], strict=False):
+        counts = list(zip(rows.terms[start:stop], rows.values[start:stop], strict=True))
+        assert counts == [(t, terms.count(t)) for t in dict.fromkeys(terms) if t != NO_ID]

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from dragpush.decision.scoring import score
+from dragpush.fitting.passes import fit
+from dragpush.learners.learner import Block, Shape
+from dragpush.options import Options
+from dragpush.runtime.table import Linear, zero_table
+from tests import reference
+from tests.support import to_rows
+
+PASSES, SEED = 4, 7
+
+
+@pytest.fixture(params=[(2, False), (5, True), (37, True)], ids=str)
+def problem(request):
+    """Overlapping classes, so that there is plenty to drag and push."""
+    classes, weighted = request.param
+    random = np.random.default_rng(classes)
+    labels = np.arange(150) % classes
+    chance = 0.2 + 0.2 * random.random((classes, 40))
+    documents = random.random((150, 40)) * (random.random((150, 40)) < chance[labels])
+    weights = random.uniform(0.2, 2, 150) if weighted else np.ones(150)
+    return reference.unit(documents), labels, weights
+
+
+def learned(documents, labels, weights, parts=1, **options):
+    blocks = [
+        Block(to_rows(documents[rows]), np.uint32(labels[rows]), np.float32(weights[rows]))
+        for rows in np.array_split(np.arange(len(labels)), parts)
+    ]
+    shape = Shape(documents.shape[1], int(labels.max()) + 1)
+    return fit(blocks, shape, Options(passes=PASSES, seed=SEED, **options)).table.matrix.T
+
+
+def visits(parts=1):
+    random, size = np.random.default_rng(SEED), 150 // parts
+    return np.concatenate(
+        [part * size + random.permutation(size) for _ in range(PASSES) for part in range(parts)]
+    )
+
+
+@pytest.mark.parametrize("parts", [1, 3])
+def test_centroid_follows_equations_1_and_2(problem, parts):
+    expected = reference.unit(reference.summed_centroids(*problem))
+    assert_allclose(learned(*problem, parts, method="centroid"), expected, atol=1e-6)
+
+
+def test_dragpushing_follows_equations_6_to_9(problem):
+    expected = reference.dragpushing(*problem, visits(), error_weight=0.7)
+    assert_allclose(learned(*problem, method="dragpushing", error_weight=0.7), expected, atol=1e-5)
+    assert np.abs(expected - reference.unit(reference.summed_centroids(*problem))).max() > 0.01
+
+
+@pytest.mark.parametrize("parts", [1, 3])
+def test_lmdp_follows_the_margin_rule(problem, parts):
+    rule = {"error_weight": 0.7, "margin_weight": 0.3, "min_margin": 0.1}
+    expected = reference.lmdp(*problem, visits(parts), **rule)
+    assert_allclose(learned(*problem, parts, method="lmdp", **rule), expected, atol=1e-5)
+
+
+def test_a_centroid_pushed_to_nothing_stays_finite():
+    documents, labels = reference.unit(np.ones((150, 3))), np.arange(150) % 2
+    weights = np.where(labels, 1, 1e-12)  # so the first label cannot drag itself back
+    centroids = learned(documents, labels, weights, method="lmdp", error_weight=1000)
+    assert_allclose(centroids[1], 3**-0.5, rtol=1e-6)
+    assert np.isfinite(centroids).all()
+
+
+@given(st.integers(2, 100), st.integers(0, 2**32))
+def test_scores_are_the_matrix_product_for_any_number_of_labels(labels, seed):
+    random = np.random.default_rng(seed)
+    documents = random.normal(size=(6, 9)) * (random.random((6, 9)) < 0.3)
+    table, bias = zero_table(9, labels), np.float32(random.normal(size=labels) - seed % 9)
+    table.matrix[:] = random.normal(size=(9, labels))
+    scores, best = score(to_rows(documents), Linear(table, bias), np.ones(9, bool))
+    expected = documents @ table.matrix + bias
+    assert_allclose(scores.reshape(6, labels), expected, atol=1e-5)
+    assert best.tolist() == np.where(documents.any(axis=1), expected.argmax(axis=1), -1).tolist()

@@ -1,0 +1,71 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn import metrics
+
+import dragpush
+
+
+def test_predict_picks_the_label_with_the_best_score(model, new_tickets):
+    scores = model.scores(new_tickets.texts)
+    assert model.labels == ["account", "billing", "product", "returns", "shipping", "technical"]
+    assert model.predict(new_tickets.texts) == [model.labels[k] for k in scores.argmax(axis=1)]
+
+
+def test_one_string_is_one_document(model):
+    assert model.predict("I was charged twice") == "billing"
+    assert_array_equal(model.scores("charged twice"), model.scores(["charged twice"])[0])
+
+
+def test_no_texts_get_no_answers(model):
+    assert model.predict([]) == []
+    assert model.scores([]).shape == (0, 6)
+
+
+@pytest.mark.parametrize("text", ["", " \n", "?!", "$", "где заказ?"])
+def test_a_text_with_no_known_word_gets_no_label(model, text):
+    assert model.predict(text) is None
+
+
+def test_symbols_and_emoji_tell_texts_apart():
+    texts = ["I use C", "I use C++", "I use C#", "👍", "👎", "really?", "really!"]
+    assert dragpush.train(texts, texts).predict(texts) == texts
+
+
+def test_large_inputs_keep_their_order_on_any_number_of_threads(model, tickets):
+    expected = np.tile(model.scores(tickets.texts), (40, 1))
+    for threads in (1, 8):
+        assert_array_equal(model.scores(tickets.texts * 40, threads=threads), expected)
+
+
+def test_threads_can_share_a_model(model, tickets):
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(model.predict, tickets.texts * 5)) == model.predict(tickets.texts) * 5
+
+
+def test_a_model_pickles(model, tickets):
+    copy = pickle.loads(pickle.dumps(model))
+    assert_array_equal(copy.scores(tickets.texts), model.scores(tickets.texts))
+
+
+def test_evaluate_agrees_with_scikit_learn(model, new_tickets):
+    texts, truth = [*new_tickets.texts, "", "my card"], [*new_tickets.labels, "billing", "legal"]
+    predicted = [label or "none" for label in model.predict(texts)]
+    names = [*model.labels, "legal"]
+    scored = {"labels": names, "zero_division": 0}
+    result = model.evaluate(texts, truth)
+    assert (result.documents, result.unanswered) == (62, 1)
+    assert result.accuracy == pytest.approx(metrics.accuracy_score(truth, predicted))
+    for average, found in (("micro", result.micro_f1), ("macro", result.macro_f1)):
+        assert found == pytest.approx(metrics.f1_score(truth, predicted, average=average, **scored))
+    expected = np.transpose(metrics.precision_recall_fscore_support(truth, predicted, **scored))
+    found = [list(result.as_dict()["labels"][name].values()) for name in names]
+    np.testing.assert_allclose(found, expected)
+
+
+def test_evaluate_matches_labels_across_types_and_case():
+    model = dragpush.train(["red", "green", "blue"], ["1", "2", "Other"])
+    assert model.evaluate(["red", "green", "blue"], [1, 2.0, "other "]).accuracy == 1

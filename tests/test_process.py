@@ -1,0 +1,128 @@
+"""What only a real process shows: imports, the kernel cache, terminals and pipes."""
+
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+import dragpush
+
+COMMAND = [sys.executable, "-m", "dragpush"]
+# The smallest kernel, so that each case compiles quickly.
+ONE_KERNEL = """
+import numpy as np
+from dragpush.features.counting import translate
+from dragpush.runtime.kernel_cache import cache_folder
+translate(np.zeros(1, np.uint32), np.ones(1, np.uint32))
+print(cache_folder())
+"""
+
+
+def python(*arguments, **environment):
+    chosen = {"DRAGPUSH_CACHE_DIR": "", "NUMBA_CACHE_DIR": ""} if environment else {}
+    variables = os.environ | chosen | {name: str(value) for name, value in environment.items()}
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, env=variables, capture_output=True, text=True, check=True)
+
+
+def imported_by(*arguments):
+    lines = python("-X", "importtime", "-m", "dragpush", *arguments).stderr.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+def on_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen([*COMMAND, *arguments], stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # how Linux says that the other side has closed
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    return shown.decode()
+
+
+def test_help_loads_no_numerical_library():
+    imported = imported_by("train", "--help")
+    assert "cyclopts" in imported
+    assert not imported & {"numba", "numpy", "pyarrow"}
+
+
+@pytest.mark.usefixtures("trained")
+@pytest.mark.parametrize("command", ["train tickets.csv", "predict tickets.dragpush --say hello"])
+def test_the_main_job_loads_no_slow_library(command):
+    imported = imported_by(*command.split())
+    assert "numba" in imported
+    assert not imported & {"sklearn", "pandas", "pyarrow"}
+
+
+def test_the_first_run_compiles_for_all_commands_and_says_so(run, tmp_path):
+    run("example")
+    commands = [
+        "train tickets.csv",
+        "predict tickets.dragpush inbox.csv -o out.parquet",
+        "train out.parquet --label predicted --features paper --min-df 2",
+        "predict out.dragpush --say hello",
+    ]
+    compiled = [
+        "Compiling" in python("-m", "dragpush", *command.split(), DRAGPUSH_CACHE_DIR="cache").stderr
+        for command in commands
+    ]
+    assert compiled == [True, False, False, False]
+
+
+def test_with_no_writable_home_the_cache_is_a_private_temporary_folder(tmp_path):
+    (tmp_path / "file").touch()  # nobody can make a folder in a file, not even root
+    places = {"HOME": tmp_path / "file", "XDG_CACHE_HOME": "", "TMPDIR": tmp_path}
+    first, second = (python("-c", ONE_KERNEL, **places) for _ in range(2))
+    assert ("Compiling" in first.stderr, second.stderr) == (True, "")
+    private = Path(first.stdout.strip()).parent
+    assert (private.parent, private.stat().st_mode & 0o777) == (tmp_path, 0o700)
+
+    private.chmod(0o777)  # now anyone could have put code there
+    uncached = python("-c", ONE_KERNEL, **places)
+    assert uncached.stdout == "None\n"
+    assert "set DRAGPUSH_CACHE_DIR" in uncached.stderr
+
+
+def test_the_cache_follows_kernel_sources_and_bounds_checks(tmp_path):
+    package = shutil.copytree(Path(dragpush.__file__).parent, tmp_path / "dragpush")
+    places = {"PYTHONPATH": tmp_path, "DRAGPUSH_CACHE_DIR": tmp_path}
+    folders = {python("-c", ONE_KERNEL, NUMBA_BOUNDSCHECK=n, **places).stdout for n in (1, 0)}
+    with (package / "runtime" / "rows.py").open("a") as source:
+        source.write("# changed\n")
+    folders.add(python("-c", ONE_KERNEL, NUMBA_BOUNDSCHECK=0, **places).stdout)
+    assert len(folders) == 3
+    assert not list(package.rglob("*.nbi"))
+
+
+def test_progress_bars_show_only_on_a_terminal(trained):
+    assert "Counting words" in on_terminal("train", "tickets.csv")
+    assert "Counting words" not in trained("train", "tickets.csv").err
+
+
+@pytest.mark.usefixtures("trained")
+def test_control_characters_do_not_reach_a_terminal():
+    Path("in.jsonl").write_text(
+        '{"subject": "\\u001b]0;title\\u0007", "message": "\x9b2J"}', "utf-8"
+    )
+    Path("in.csv").write_text(
+        "subject,message\n" + "a fine day,fine\n" * 50 + "\x1b]0;title\x07,b\n"
+    )
+    shown = on_terminal("predict", "tickets.dragpush", "in.csv", "in.jsonl")
+    assert shown.count(r"\x1b]0;title\x07") == 2
+    assert not {"\x07", "\x9b"} & set(shown)
+
+
+@pytest.mark.usefixtures("trained")
+def test_a_closed_pipe_is_no_error_message():
+    command = [*COMMAND, "predict", "tickets.dragpush", *["tickets.csv"] * 9]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

@@ -1,0 +1,128 @@
+import json
+import re
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from dragpush import DragpushError
+from dragpush.files import datasets
+
+TEXTS = ["I paid £20 twice", "Where is my café order?", "Refund me, please", "It’s late again"]
+LABELS = ["billing", "shipping", "billing", "shipping"]
+CLEAN = (
+    "text,label\nI paid £20 twice,billing\nWhere is my café order?,shipping\n"
+    '"Refund me, please",billing\nIt’s late again,shipping\n'
+)
+JSON_LINES = "".join(
+    json.dumps({"text": text, "label": label}) + "\n"
+    for text, label in zip(TEXTS, LABELS, strict=True)
+)
+
+
+def separated(separator):
+    pairs = zip(["text", *TEXTS], ["label", *LABELS], strict=True)
+    return "".join(separator.join(pair) + "\n" for pair in pairs)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="data.csv", text=(), label=None):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        data = datasets.labelled(datasets.read_sheets([path], None), text, label)
+        block = data.texts.block(slice(0, len(data.texts)))
+        bounds = zip(block.offsets, block.offsets[1:], strict=False)
+        return [bytes(block.data[a:b]).decode() for a, b in bounds], data.labels
+
+    return read
+
+
+SAME_DATA = {
+    "clean.csv": CLEAN,
+    "bom.csv": CLEAN.encode("utf-8-sig"),
+    "utf16.csv": CLEAN.encode("utf-16"),
+    "windows.csv": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "mac.csv": CLEAN.replace("\n", "\r"),
+    "unended.csv": CLEAN.rstrip(),
+    "semicolons.csv": separated(";"),
+    "pipes.csv": separated("|"),
+    "tabs.tsv": separated("\t"),
+    "tabs.csv": separated("\t"),
+    "excel-hint.csv": "sep=;\n" + separated(";"),
+    "title.csv": "Tickets of May\n\n" + CLEAN,
+    "padded-title.csv": "Tickets of May,\n,\n" + CLEAN,
+    "blank-lines.csv": CLEAN.replace("\n", "\n\n"),
+    "trailing-commas.csv": CLEAN.replace("\n", ",,\n"),
+    "shouting.csv": CLEAN.replace("text,label", " TEXT , Label"),
+    "other-names.csv": CLEAN.replace("text,label", "v2,v1"),
+    "no-header.csv": CLEAN.removeprefix("text,label\n"),
+    "two-headers.csv": CLEAN.replace('"Refund', 'text,label\n"Refund'),
+    "untidy-labels.csv": CLEAN.replace('",billing', '",billing '),
+    "lines.jsonl": JSON_LINES,
+    "gaps.jsonl": JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+    "no-extension": JSON_LINES,
+}
+
+
+@pytest.mark.parametrize("name", SAME_DATA)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(read, name):
+    assert read(SAME_DATA[name], name) == (TEXTS, LABELS)
+
+
+def test_parquet(read, tmp_path):
+    labels = pa.array(LABELS).dictionary_encode()
+    pq.write_table(pa.table({"id": range(4), "body": TEXTS, "team": labels}), tmp_path / "made")
+    assert read((tmp_path / "made").read_bytes(), "data.parquet") == (TEXTS, LABELS)
+
+
+def test_labels_stay_as_typed(read):
+    labels = ["NA", "None", "007", "1.0", "Health, Safety", "退款"]
+    assert read("text,label\n" + "".join(f'a b,"{label}"\n' for label in labels))[1] == labels
+
+
+def test_labels_that_differ_in_case_take_the_commonest_spelling(read, caplog):
+    assert read("text,label\na,Spam\nb,spam\nc,spam\nd,ham\n")[1] == ["spam"] * 3 + ["ham"]
+    assert 'Read the label "Spam" as "spam".' in caplog.messages
+
+
+def test_quotes_in_a_tsv_without_quoting_are_text(read):
+    texts = ['"Jaws" is good', '"never closed', 'ends at 5"']
+    content = "label\ttext\n" + "".join(f"a\t{text}\n" for text in texts)
+    assert read(content, "data.tsv")[0] == texts
+    assert read(content.replace('"Jaws" is', "It is"), "data.tsv")[0][1:] == texts[1:]
+
+
+def test_a_dotted_name_reaches_into_json(read):
+    content = '{"doc": {"body": "red"}, "y": 1}\n{"doc": null, "y": 2, "score": NaN}\n'
+    assert read(content, "data.jsonl", ["doc.body"], "y") == (["red", ""], [1, 2])
+
+
+def test_earlier_predictions_are_never_taken_for_the_label(read):
+    content = "words,predicted,truth\n" + "red wine,a,x\ngreen tea,b,y\nblue sky,a,x\nit,b,y\n"
+    assert read(content)[1] == ["x", "y", "x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("d.csv", 'text,label\nfine,a\n"open,b\nmore,a\n', "d.csv, line 3: a cell opens with"),
+        ("d.csv", 'text,label\nfine,a\n"Jaws" is good,b\n', "d.csv, line 3: a cell opens with"),
+        ("d.csv", "text,label\nfine,a\nok,b\nwell, then,b\n", "line 4: there are 3 cells"),
+        ("d.csv", "text,queue,topic\nred,a,x\ngreen,b,y\n", "could be the label: queue, topic"),
+        ("d.jsonl", '{"text": "a"}\n{"text": \n', "d.jsonl, line 2: this is not valid JSON"),
+        ("d.jsonl", '{"text": "a"}\n3\n', "line 2: this is not a JSON object"),
+        ("d.parquet", "text,label\n", "is not a Parquet file"),
+        ("d.csv", bytes(range(256)) * 4, "does not look like CSV"),
+    ],
+)
+def test_an_unclear_file_gets_a_message_that_names_the_cause(read, name, content, message):
+    with pytest.raises(DragpushError, match=re.escape(message)):
+        read(content, name)
+
+
+def test_a_label_column_that_never_varies_points_to_one_that_does(run):
+    records = [{"text": f"note {n}", "label": "DOC", "answer": "yn"[n % 2]} for n in range(6)]
+    Path("d.jsonl").write_text("\n".join(map(json.dumps, records)))
+    assert "Try --label answer" in run("train", "d.jsonl").error

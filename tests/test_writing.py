@@ -1,0 +1,113 @@
+import csv
+import datetime
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import dragpush
+
+
+@pytest.fixture
+def predict(run):
+    labels = ["warm", "=1+1", "-1"]
+    dragpush.train(["red", "green", "blue"], labels).with_columns(["text"], "label").save("m")
+
+    def predict(*arguments):
+        outcome = run("predict", "m", *arguments)
+        assert outcome.status == 0, outcome.err
+        return outcome.out
+
+    return predict
+
+
+def read_csv(path, **dialect):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file, **dialect))
+
+
+@pytest.mark.parametrize(("output", "separator"), [("out.csv", ","), ("out.tsv", "\t")])
+def test_cells_come_back_unchanged(predict, output, separator):
+    rows = [
+        ["", "text", "x", "x"],
+        ["007", 'red\n"b",\r\nc\td\re', "=A1", ""],
+        ["1e5", "", " ", "é"],
+    ]
+    with Path("in.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    predict("in.csv", "-o", output)
+    written = read_csv(output, delimiter=separator)
+    assert [row[:5] for row in written] == [
+        [*row, answer] for row, answer in zip(rows, ["predicted", "warm", ""], strict=True)
+    ]
+
+
+def test_a_file_from_excel_goes_back_in_a_form_that_excel_reads(predict):
+    Path("in.csv").write_bytes("id;text\n1;red café\n".encode("utf-8-sig"))
+    predict("in.csv", "-o", "out.csv")
+    assert Path("out.csv").read_text("utf-8").startswith("\ufeffid;text;predicted")
+
+
+def test_in_one_column_commas_are_text_and_blank_lines_are_rows(predict):
+    Path("in.csv").write_text("text\nred, very\n\nblue\nred\nred\n")
+    predict("in.csv", "-o", "out.csv")
+    assert [row[:2] for row in read_csv("out.csv")[1:4]] == [
+        ["red, very", "warm"],
+        ["", ""],
+        ["blue", "-1"],
+    ]
+
+
+def test_no_added_cell_is_a_formula(predict):
+    Path("in.csv").write_text("text\ngreen\nblue\n")
+    predict("in.csv", "-o", "out.csv")
+    assert [row[1] for row in read_csv("out.csv")] == ["predicted", "'=1+1", "-1"]
+
+
+def test_an_earlier_prediction_is_kept(predict):
+    Path("in.csv").write_text("text,predicted\nred,old\n")
+    header, row = (line.split(",")[:3] for line in predict("in.csv").splitlines())
+    assert (header, row) == (["text", "predicted", "predicted_2"], ["red", "old", "warm"])
+
+
+def test_json_records_keep_their_every_byte(predict):
+    record = '{"id": 12345678901234567890123, "p": 1.10, "on": "2024-01-02", "m": {"a": [1]}, '
+    Path("in.jsonl").write_text(record + '"text": "red \\ud83d"}\n{}\n')
+    first, second = predict("in.jsonl").splitlines()
+    assert first.startswith(record + '"text": "red \\ud83d","predicted":"warm"')
+    assert json.loads(second)["predicted"] is None
+
+
+def test_parquet_keeps_its_types_and_converts_to_text(predict):
+    table = pa.table(
+        {
+            "text": ["red", None],
+            "day": [datetime.date(2024, 1, 2), None],
+            "at": pa.array([1, None], pa.timestamp("ns")),
+            "price": [Decimal("1.10"), None],
+            "tags": [["a"], []],
+        }
+    )
+    pq.write_table(table, "in.parquet")
+    predict("in.parquet", "-o", "out.parquet")
+    written = pq.read_table("out.parquet")
+    assert written.select(range(5)).equals(pq.read_table("in.parquet"))
+    assert written["predicted"].to_pylist() == ["warm", None]
+    cells = ["red", "2024-01-02", "1970-01-01 00:00:00.000000001", "1.10"]
+    predict("in.parquet", "-o", "out.csv")
+    assert read_csv("out.csv")[1][:6] == [*cells, '["a"]', "warm"]
+    predict("in.parquet", "-o", "out.jsonl")
+    record = json.loads(Path("out.jsonl").read_text().splitlines()[0])
+    assert list(record.values())[:6] == [*cells, ["a"], "warm"]
+
+
+def test_json_of_mixed_types_goes_into_parquet(predict):
+    Path("in.jsonl").write_text('{"text": "red", "id": 1, "n": 1}\n{"id": "b", "n": 2.5}\n')
+    predict("in.jsonl", "-o", "out.parquet")
+    assert pq.read_table("out.parquet", columns=["id", "n"]).to_pydict() == {
+        "id": ["1", "b"],
+        "n": [1, 2.5],
+    }
