@@ -60,6 +60,8 @@ SAME_DATA = {
     "no-header.csv": CLEAN.removeprefix("text,label\n"),
     "two-headers.csv": CLEAN.replace('"Refund', 'text,label\n"Refund'),
     "untidy-labels.csv": CLEAN.replace('",billing', '",billing '),
+    "dotted-label.csv": CLEAN.replace('",billing', '",billing.'),
+    "wide-label.csv": CLEAN.replace('",billing', '",ｂｉｌｌｉｎｇ'),
     "lines.jsonl": JSON_LINES,
     "gaps.jsonl": JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
     "no-extension": JSON_LINES,

@@ -66,7 +66,7 @@ def _texts(sheets: list[Sheet], names: Sequence[str]) -> Texts:
 
 
 def _tidy_labels(cells: Any) -> list[Label | None]:
-    """Labels that differ only in case or outer spaces all take their commonest spelling."""
+    """Labels that differ only in case, spaces or a full stop take their commonest spelling."""
     names, ids = encode_labels(cells, len(cells))
     uses = Counter(ids.tolist())
     spellings: dict[str, Label] = {}

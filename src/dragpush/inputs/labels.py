@@ -65,10 +65,11 @@ def notice_unlabelled(labels: Encoded) -> Flags:
 
 
 def loose_spelling(label: Label) -> str:
-    """The same for "Billing " and "billing", and for the 1 of a list and the "1" of a CSV."""
+    """The same for "Billing. " and "billing", and for the 1 of a list and the "1" of a CSV."""
     if isinstance(label, float) and label.is_integer():
         label = int(label)
-    return normalize("NFC", str(label).strip().casefold())
+    spelling = " ".join(normalize("NFKC", str(label)).casefold().split())
+    return spelling.removesuffix(".") or spelling
 
 
 def match_labels(names: list[Label], known: list[Label]) -> tuple[list[Label], Integers]:
