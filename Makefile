@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
+SUITE ?= peers
+FOLDER = $(or $(CORPORA),$(error Give a folder of corpora: make $@ CORPORA=path))
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench papers clean
 
 demo: .venv/has-base
 	@$(BIN)/dragpush example $(DEMO) > /dev/null
@@ -20,7 +22,10 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 
 bench: .venv/has-bench
-	$(BIN)/python -m benchmarks.peers $(or $(CORPORA),$(error Give a folder: make $@ CORPORA=path)) $(ARGS)
+	$(BIN)/python -m benchmarks.$(SUITE) $(FOLDER) $(ARGS)
+
+papers: .venv/has-base
+	$(BIN)/python -m benchmarks.papers $(FOLDER)
 
 clean:
 	rm -rf .venv build

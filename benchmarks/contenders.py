@@ -61,11 +61,24 @@ class Dragpush(Contender):
 
 class ScikitLearn(Contender):
     def train(self) -> None:
+        from joblib import parallel_config
         from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.multiclass import OneVsRestClassifier
         from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import MultiLabelBinarizer
         from sklearn.svm import LinearSVC
 
-        self.model = make_pipeline(TfidfVectorizer(**self.settings), LinearSVC()).fit(*self.split)
+        svm, targets = LinearSVC(), self.split.labels
+        if self.split.multilabel:
+            self.binarizer = MultiLabelBinarizer()
+            svm, targets = OneVsRestClassifier(svm), self.binarizer.fit_transform(targets)
+        self.model = make_pipeline(TfidfVectorizer(**self.settings), svm)
+        # liblinear releases the GIL, so threads share out the labels at no cost to start.
+        with parallel_config("threading", n_jobs=CORES):
+            self.model.fit(self.split.texts, targets)
+
+    def labels_of(self, predicted: Any) -> list[Any]:
+        return self.binarizer.inverse_transform(predicted) if self.split.multilabel else predicted
 
     def predict(self, texts: list[str], threads: int) -> Any:
         return self.model.predict(texts)
@@ -80,19 +93,21 @@ class ScikitLearn(Contender):
 class FileReader(Contender):
     """A peer that trains from lines of cleaned text with numbered labels."""
 
-    line: str
+    @abstractmethod
+    def line(self, labels: list[int], text: str) -> str: ...
 
     def prepare_training(self, split: Split) -> None:
         import numpy as np
 
-        self.names = sorted(set(split.labels))
-        numbers = {name: number for number, name in enumerate(self.names, 1)}
+        self.multilabel, label_sets = split.multilabel, split.label_sets
+        self.names = sorted(set().union(*label_sets))
+        numbers = {name: number for number, name in enumerate(self.names)}
         self.training_file = self.folder / "train.txt"
         with self.training_file.open("w", encoding="utf-8") as file:
             # Both learn in file order, and some corpora are sorted by label.
             for row in np.random.default_rng(0).permutation(len(split.texts)):
-                text, label = clean(split.texts[row]), numbers[split.labels[row]]
-                print(self.line.format(label=label, text=text), file=file)
+                labels = sorted(numbers[name] for name in label_sets[row])
+                print(self.line(labels, clean(split.texts[row])), file=file)
 
 
 def clean(text: str) -> str:
@@ -100,33 +115,37 @@ def clean(text: str) -> str:
 
 
 class FastText(FileReader):
-    line = "__label__{label} {text}"
+    def line(self, labels: list[int], text: str) -> str:
+        return " ".join([*(f"__label__{label}" for label in labels), text])
 
     def train(self) -> None:
         import fasttext
 
+        loss = {"loss": "ova", "lr": 0.5} if self.multilabel else {"lr": 1.0}
+        self.choice = {"k": -1, "threshold": 0.5} if self.multilabel else {}
         self.model = fasttext.train_supervised(
-            str(self.training_file), epoch=25, lr=1.0, thread=CORES, verbose=0, **self.settings
+            str(self.training_file), epoch=25, thread=CORES, verbose=0, **loss, **self.settings
         )
 
     def prepare(self, texts: list[str]) -> list[str]:
         return list(map(clean, texts))
 
     def predict(self, texts: list[str], threads: int) -> Any:
-        return self.model.predict(texts)
+        return self.model.predict(texts, **self.choice)
 
     def predict_one(self, text: str) -> Any:
-        return self.model.predict(text)
+        return self.model.predict(text, **self.choice)
 
     def labels_of(self, predicted: Any) -> list[Any]:
-        return [self.names[int(best.removeprefix("__label__")) - 1] for (best,) in predicted[0]]
+        return [[self.names[int(n.removeprefix("__label__"))] for n in row] for row in predicted[0]]
 
     def save(self, path: Path) -> None:
         self.model.save_model(str(path))
 
 
 class VowpalWabbit(FileReader):
-    line = "{label} | {text}"
+    def line(self, labels: list[int], text: str) -> str:
+        return f"{','.join(map(str, labels)) if self.multilabel else labels[0] + 1} | {text}"
 
     def run(self, *arguments: object) -> Any:
         from vowpalwabbit import Workspace
@@ -136,7 +155,8 @@ class VowpalWabbit(FileReader):
     def train(self) -> None:
         self.model_file = self.folder / "model.vw"
         self.model = None
-        learning = ("--oaa", len(self.names), "--passes", 5, "--holdout_off")
+        reduction = "--multilabel_oaa" if self.multilabel else "--oaa"
+        learning = (reduction, len(self.names), "--passes", 5, "--holdout_off")
         self.run(*learning, "-d", self.training_file, "-c", "-k", "-f", self.model_file).finish()
 
     def prepare(self, texts: list[str]) -> list[str]:
@@ -155,7 +175,9 @@ class VowpalWabbit(FileReader):
         return self.model.predict(text)
 
     def labels_of(self, predicted: Any) -> list[Any]:
-        return [self.names[int(number) - 1] for number in predicted.read_text().split()]
+        first = 0 if self.multilabel else 1
+        lines = predicted.read_text().splitlines()
+        return [[self.names[int(n) - first] for n in re.findall(r"\d+", line)] for line in lines]
 
     def save(self, path: Path) -> None:
         path.write_bytes(self.model_file.read_bytes())
@@ -164,6 +186,8 @@ class VowpalWabbit(FileReader):
 CONTENDERS: dict[str, Callable[[Path], Contender]] = {
     "dragpush lmdp words": partial(Dragpush, method="lmdp", features="words"),
     "dragpush lmdp paper": partial(Dragpush, method="lmdp", features="paper"),
+    "dragpush tangent words": partial(Dragpush, method="tangent", features="words"),
+    "dragpush tangent paper": partial(Dragpush, method="tangent", features="paper"),
     "scikit-learn plain": ScikitLearn,
     "scikit-learn pairs": partial(ScikitLearn, sublinear_tf=True, ngram_range=(1, 2)),
     "fastText words": FastText,

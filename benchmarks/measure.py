@@ -7,11 +7,11 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from statistics import fmean, median
+from statistics import median
 from time import perf_counter
 
 from benchmarks.contenders import CONTENDERS, CORES
-from benchmarks.corpora import Split, read_split
+from benchmarks.corpora import Split, as_set, read_split
 
 SHORT_TEXT_WORDS = 12
 
@@ -24,6 +24,12 @@ def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
         job()
         times.append(perf_counter() - start)
     return median(times)
+
+
+def micro_f1(predicted: list[set[object]], truth: list[set[object]]) -> float:
+    """With one label per document, this is the accuracy."""
+    right = sum(len(given & true) for given, true in zip(predicted, truth, strict=True))
+    return 2 * right / sum(map(len, predicted + truth))
 
 
 def measure(name: str, corpus: Path, folder: Path) -> dict[str, float]:
@@ -54,7 +60,7 @@ def measure(name: str, corpus: Path, folder: Path) -> dict[str, float]:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-1:])
     one_thread = seconds(lambda: contender.predict(texts, 1))
     return {
-        "quality": 100 * fmean(a == b for a, b in zip(predicted, test.labels, strict=True)),
+        "quality": 100 * micro_f1(list(map(as_set, predicted)), test.label_sets),
         "train": train_seconds,
         "one_thread": test.megabytes / one_thread,
         "all_cores": test.megabytes / all_cores,

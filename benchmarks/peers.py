@@ -11,7 +11,7 @@ from benchmarks.contenders import CONTENDERS, CORES
 from benchmarks.report import figure, print_table
 
 HEADINGS = {
-    "quality": "accuracy %",
+    "quality": "accuracy or micro-F1 %",
     "train": "train s",
     "one_thread": "predict MB/s, 1 thread",
     "all_cores": f"predict MB/s, {CORES} cores",

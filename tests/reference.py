@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections import Counter
+from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 import regex
@@ -64,3 +66,68 @@ def lmdp(documents, labels, weights, visits, error_weight, margin_weight, min_ma
         sums[a] = sums[a] + step * weights[i] * d
         sums[b] = np.maximum(sums[b] - step * weights[i] * d, 0)
     return unit(sums)
+
+
+def mean(documents, weights, chosen):
+    return np.average(documents[chosen], axis=0, weights=weights[chosen])
+
+
+def generalized_centroid(documents, positive, weights):
+    """Gkanogiannis and Kalamboukis 2008, eq. 2, cut where the training F1 is best."""
+    w = mean(documents, weights, positive) - mean(documents, weights, ~positive)
+    scores = documents @ w
+    levels = np.unique(scores)
+
+    def f1(theta):
+        accepted = scores > theta
+        return weights[accepted & positive].sum() / (weights @ (1.0 * accepted + positive))
+
+    return w, max((levels[1:] + levels[:-1])[::-1] / 2, key=f1)
+
+
+def tangent_iterates(documents, positive, weights, rotation):
+    """Section 2: each plane in turn, as (W, θ, its errors' weight, the points that it touches).
+
+    With `hair` at 0 these are the paper's equations. It keeps the touching points off the plane.
+    """
+    c_r, c_rest = mean(documents, weights, positive), mean(documents, weights, ~positive)
+    w, size = c_r - c_rest, np.linalg.norm(c_r) + np.linalg.norm(c_rest)
+    p, n = documents[positive][np.argmin(documents[positive] @ w)], None
+    negatives_next, hair = True, 1e-5 * size * np.linalg.norm(w)
+    while True:
+        theta = w @ p - 2 * hair
+        rejected = positive & (documents @ w < theta + hair)
+        accepted = ~positive & (documents @ w > theta - hair)
+        yield w, theta, weights[rejected | accepted].sum(), (p, n)
+        if not (rejected | accepted).any():
+            return
+        hair = 1e-5 * size * np.linalg.norm(w)
+        if rotation == "projection":
+            p = mean(documents, weights, rejected) if rejected.any() else p
+            n = mean(documents, weights, accepted) if accepted.any() else n
+            w = w - (w @ (p - n) - 4 * hair) / ((p - n) @ (p - n)) * (p - n)
+        elif accepted.any() and (negatives_next or not rejected.any()):
+            n, negatives_next = mean(documents, weights, accepted), False
+            if np.allclose(n, c_rest):
+                return
+            beta = (w @ (n - p) + 4 * hair) / ((n - c_rest) @ (n - p))  # eq. 4
+            c_rest = c_rest + beta * (n - c_rest)
+            w = c_r - c_rest
+        else:
+            p, negatives_next = mean(documents, weights, rejected), True
+            if np.allclose(p, c_r):
+                return
+            alpha = -(w @ (p - n) - 4 * hair) / ((p - c_r) @ (p - n))  # eq. 5
+            c_r = c_r + alpha * (p - c_r)
+            w = c_r - c_rest
+
+
+def tangent(documents, positive, weights, rotation, passes):
+    (w1, theta1, *_), (w2, theta2, *_) = (
+        min(
+            islice(tangent_iterates(documents, side, weights, rotation), passes + 1),
+            key=itemgetter(2),
+        )
+        for side in (positive, ~positive)
+    )
+    return (w1 - w2) / 2, (theta1 - theta2) / 2

@@ -9,7 +9,11 @@ from scipy import sparse
 from dragpush.features.alphabet import current_alphabet
 from dragpush.features.folding import fold
 from dragpush.features.tokens import split
+from dragpush.fitting.passes import fit
 from dragpush.inputs.texts import as_texts
+from dragpush.learners.learner import Block, Task
+from dragpush.options import Options
+from dragpush.runtime.label_sets import one_each, sets_of_matrix
 from dragpush.runtime.rows import Rows
 
 
@@ -36,6 +40,19 @@ def words_of(text):
 def to_rows(matrix):
     csr = sparse.csr_array(matrix)
     return Rows(csr.indptr.astype(np.int64), csr.indices.astype(np.uint32), np.float32(csr.data))
+
+
+def fitted(documents, labels, weights, parts=1, **options):
+    """`labels` is a label for each document, or a 0/1 column for each label."""
+    multilabel = labels.ndim == 2
+    sets = sets_of_matrix(labels) if multilabel else one_each(labels)
+    blocks = [
+        Block(to_rows(documents[rows]), sets.take(rows), np.float32(weights[rows]))
+        for rows in np.array_split(np.arange(len(labels)), parts)
+    ]
+    count = labels.shape[1] if multilabel else int(labels.max()) + 1
+    task = Task(documents.shape[1], count, multilabel, np.ones(count, np.float32))
+    return fit(blocks, task, Options(**options))
 
 
 def to_dense(rows, terms):

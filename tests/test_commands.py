@@ -77,13 +77,15 @@ def test_evaluate_prints_a_table_or_json(trained, model, new_tickets):
 
 def test_info_describes_the_model(trained):
     about = json.loads(trained("info", "tickets.dragpush", "--json").out)
-    assert (about["documents"], about["text_columns"]) == (270, ["subject", "message"])
+    assert (about["documents"], about["columns"]["text"]) == (270, ["subject", "message"])
     assert ["shipping", "56"] in [
         line.split()[:2] for line in trained("info", "tickets.dragpush").out.splitlines()
     ]
 
 
-@pytest.mark.parametrize("command", ["", "train", "predict", "evaluate", "info", "example"])
+@pytest.mark.parametrize(
+    "command", ["", "train", "predict", "evaluate", "compare", "search", "info", "example"]
+)
 def test_help_shows_an_example(run, command):
     assert f"\n  dragpush {command}" in run(*command.split(), "--help").out
 

@@ -14,6 +14,7 @@ from dragpush.features.selection import information_gain
 from dragpush.inputs.texts import as_texts
 from dragpush.options import Options
 from dragpush.runtime.arrays import NO_ID
+from dragpush.runtime.label_sets import one_each
 from dragpush.runtime.rows import concatenate
 from tests import reference
 from tests.support import saved, to_dense, to_rows
@@ -21,9 +22,9 @@ from tests.support import saved, to_dense, to_rows
 
 def fitted(texts, labels=None, **options):
     """The terms, the training matrix, and the matrix that the vectorizer gives for those texts."""
-    ids = np.unique(labels or [0] * len(texts), return_inverse=True)[1].astype(np.uint32)
+    ids = np.unique(labels or [0] * len(texts), return_inverse=True)[1]
     documents = as_texts(texts)
-    vectorizer, blocks = vocabulary.fit_vectorizer(documents, ids, Options(**options))
+    vectorizer, blocks = vocabulary.fit_vectorizer(documents, one_each(ids), Options(**options))
     terms = vectorizer.terms.decode().split()
     again = vectorizer.transform(documents.block(slice(0, len(texts))))
     return terms, to_dense(concatenate(blocks), len(terms)), to_dense(again, len(terms))
@@ -40,7 +41,7 @@ def test_rows_are_the_papers_tfidf(tickets, sublinear):
 
 
 def test_paper_features_drop_stop_words_and_add_up_stems():
-    texts = ["The bill was charged, and charges recur!", "Help with my orders 👍", "an order"]
+    texts = ["The bill was charged, and charges recur!", "Help with my 2 orders 👍", "an order"]
     terms, matrix, again = fitted(texts, features="paper")
     documents = [["bill", "charg", "charg", "recur"], ["help", "order"], ["order"]]
     assert terms == ["bill", "charg", "recur", "help", "order"]
@@ -79,7 +80,7 @@ def test_min_df_counts_documents_not_occurrences():
 def test_information_gain_is_the_mutual_information():
     random = np.random.default_rng(0)
     present, labels = random.random((90, 25)) < np.linspace(0, 1, 25), random.integers(0, 4, 90)
-    gain = information_gain([to_rows(present[:40]), to_rows(present[40:])], labels, 25)
+    gain = information_gain([to_rows(present[:40]), to_rows(present[40:])], one_each(labels), 25)
     assert_allclose(gain, [mutual_info_score(labels, term) for term in present.T], atol=1e-12)
 
 

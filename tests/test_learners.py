@@ -5,12 +5,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from dragpush.decision.scoring import score
-from dragpush.fitting.passes import fit
-from dragpush.learners.learner import Block, Shape
 from dragpush.options import Options
 from dragpush.runtime.table import Linear, zero_table
 from tests import reference
-from tests.support import to_rows
+from tests.support import fitted, to_rows
 
 PASSES, SEED = 4, 7
 
@@ -27,13 +25,8 @@ def problem(request):
     return reference.unit(documents), labels, weights
 
 
-def learned(documents, labels, weights, parts=1, **options):
-    blocks = [
-        Block(to_rows(documents[rows]), np.uint32(labels[rows]), np.float32(weights[rows]))
-        for rows in np.array_split(np.arange(len(labels)), parts)
-    ]
-    shape = Shape(documents.shape[1], int(labels.max()) + 1)
-    return fit(blocks, shape, Options(passes=PASSES, seed=SEED, **options)).table.matrix.T
+def learned(*problem, **options):
+    return fitted(*problem, passes=PASSES, seed=SEED, **options).table.matrix.T
 
 
 def visits(parts=1):
@@ -60,6 +53,17 @@ def test_lmdp_follows_the_margin_rule(problem, parts):
     rule = {"error_weight": 0.7, "margin_weight": 0.3, "min_margin": 0.1}
     expected = reference.lmdp(*problem, visits(parts), **rule)
     assert_allclose(learned(*problem, parts, method="lmdp", **rule), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["centroid", "dragpushing", "lmdp"])
+def test_with_several_labels_each_is_set_against_the_rest(problem, method):
+    documents, labels, weights = problem
+    has = (labels[:, None] + np.arange(19) * documents[:, :1].round(1) * 10) % 3 < 1
+    margin = {"centroid": None, "dragpushing": 0, "lmdp": Options.min_margin}[method]
+    order = [] if margin is None else visits()
+    pairs = [reference.lmdp(documents, 1 * yes, weights, order, 1, 1, margin) for yes in has.T]
+    expected = [own - rest for rest, own in pairs]
+    assert_allclose(learned(documents, has, weights, method=method), expected, atol=1e-5)
 
 
 def test_a_centroid_pushed_to_nothing_stays_finite():

@@ -46,7 +46,7 @@ def forged(good, folder, change):
 
 @pytest.mark.parametrize("options", [{}, {"features": "paper", "sublinear_tf": False}])
 def test_saving_loses_nothing(tickets, options, tmp_path):
-    model = dragpush.train(*tickets, **options).with_columns(["subject"], "queue")
+    model = dragpush.train(*tickets, **options).with_columns(["subject"], ["queue"])
     data = saved(model, tmp_path)
     loaded = load_bytes(data, tmp_path)
     assert_array_equal(loaded.scores(tickets.texts), model.scores(tickets.texts))

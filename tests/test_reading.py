@@ -7,7 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from dragpush import DragpushError
+from dragpush.decision.answers import spell_out
 from dragpush.files import datasets
+from dragpush.files.label_cells import Splitting
 
 TEXTS = ["I paid £20 twice", "Where is my café order?", "Refund me, please", "It’s late again"]
 LABELS = ["billing", "shipping", "billing", "shipping"]
@@ -28,13 +30,14 @@ def separated(separator):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="data.csv", text=(), label=None):
+    def read(content, name="data.csv", text=(), label=(), **splitting):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        data = datasets.labelled(datasets.read_sheets([path], None), text, label)
-        block = data.texts.block(slice(0, len(data.texts)))
-        bounds = zip(block.offsets, block.offsets[1:], strict=False)
-        return [bytes(block.data[a:b]).decode() for a, b in bounds], data.labels
+        data = datasets.labelled(
+            datasets.read_sheets([path], None), text, label, Splitting(**splitting)
+        )
+        names, sets, in_lists = data.labels
+        return data.texts.strings(), spell_out(sets, names, in_lists)
 
     return read
 
@@ -98,7 +101,7 @@ def test_quotes_in_a_tsv_without_quoting_are_text(read):
 
 def test_a_dotted_name_reaches_into_json(read):
     content = '{"doc": {"body": "red"}, "y": 1}\n{"doc": null, "y": 2, "score": NaN}\n'
-    assert read(content, "data.jsonl", ["doc.body"], "y") == (["red", ""], [1, 2])
+    assert read(content, "data.jsonl", ["doc.body"], ["y"]) == (["red", ""], [1, 2])
 
 
 def test_earlier_predictions_are_never_taken_for_the_label(read):
@@ -128,3 +131,49 @@ def test_a_label_column_that_never_varies_points_to_one_that_does(run):
     records = [{"text": f"note {n}", "label": "DOC", "answer": "yn"[n % 2]} for n in range(6)]
     Path("d.jsonl").write_text("\n".join(map(json.dumps, records)))
     assert "Try --label answer" in run("train", "d.jsonl").error
+
+
+SETS = [["a", "b"], ["a"], [], ["b", "c"], ["c"]]
+
+
+def with_cells(*cells):
+    return "text,tags\n" + "".join(f'some words,"{cell}"\n' for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("d.csv", with_cells("a|b", "a", "", "c|b", "c"), {}),
+        ("d.csv", with_cells("a; b;", "a", "", "b ;c", "c;c"), {}),
+        ("d.csv", with_cells("a, b", "a", "", "b,c", "c"), {"multilabel": True}),
+        ("d.csv", with_cells("a b", "a", "", "b c", "c"), {"separator": " "}),
+        ("d.csv", with_cells("['a', 'b']", '[""a""]', "[]", "['b' 'c']", "['c']"), {}),
+        ("d.csv", "text,a,b,c\nv w,1,1,0\nw x,1,0,\nx y,0,0,0\ny z,0,1,TRUE\nz,0,0,1\n", {}),
+        ("d.jsonl", "\n".join(json.dumps({"text": "x", "labels": s}) for s in SETS), {}),
+        (
+            "d.txt",
+            "__label__a __label__b x\n__label__a x\nx\nx __label__b __label__c\n__label__c x",
+            {},
+        ),
+    ],
+)
+def test_every_way_to_write_several_labels(read, name, content, options):
+    assert read(content, name, **options)[1] == SETS
+
+
+def test_fasttext_lines_with_one_label_each_are_single_label(read):
+    lines = '__label__a "Jaws", she said\r\n\n__label__b-c is\tgood\n'
+    assert read(lines, "d.txt") == (['"Jaws", she said', "is\tgood"], ["a", "b-c"])
+
+
+@pytest.mark.parametrize("multilabel", [None, True])
+def test_a_label_with_a_comma_is_not_split_by_a_guess(read, multilabel):
+    labels = ["Billing, refunds", "Billing, invoices", "Shipping", "Billing"]
+    assert read(with_cells(*labels), multilabel=multilabel)[1] == labels
+
+
+def test_commas_that_could_be_either_need_the_users_word(read):
+    cells = ["a, b", "a", "b"]
+    with pytest.raises(DragpushError, match="--no-multilabel or --label-separator ,"):
+        read(with_cells(*cells))
+    assert read(with_cells(*cells), multilabel=False)[1] == cells

@@ -145,7 +145,7 @@ def test_class_weights_raise_the_recall_of_a_rare_label(class_weight):
         (["a", "b"], ["x", "y"], {"language": "klingon"}, "Choose from: arabic"),
         (["a", "b"], ["x", "y"], {"sample_weight": [1, -1]}, "sample_weight[1] is -1"),
         (["a", "b"], ["x", "y"], {"sample_weight": [1]}, "1 sample weights"),
-        (["a", "b"], ["x", "y"], {"sample_weight": [0, 0]}, "weight of 0"),
+        (["a", "b"], ["x", "y"], {"sample_weight": [0, 0]}, "weight of zero"),
         (["a", "b"], ["x", "y"], {"class_weight": {"z": 2}}, "names 'z'"),
         (["a", "b"], ["x", "y"], {"class_weight": "auto"}, '"balanced" or a dict'),
     ],

@@ -14,7 +14,7 @@ import dragpush
 @pytest.fixture
 def predict(run):
     labels = ["warm", "=1+1", "-1"]
-    dragpush.train(["red", "green", "blue"], labels).with_columns(["text"], "label").save("m")
+    dragpush.train(["red", "green", "blue"], labels).with_columns(["text"], ["label"]).save("m")
 
     def predict(*arguments):
         outcome = run("predict", "m", *arguments)

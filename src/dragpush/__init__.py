@@ -12,13 +12,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dragpush.model import Model, load
     from dragpush.runtime.errors import DragpushError
+    from dragpush.search import Index
     from dragpush.training import train
 
 __version__ = "0.1.0"
-__all__ = ["DragpushError", "Model", "load", "train"]
+__all__ = ["DragpushError", "Index", "Model", "load", "train"]
 
 # Imported on first use, so that `dragpush --help` does not wait for Numba.
-_HOMES = {"DragpushError": "runtime.errors", "Model": "model", "load": "model", "train": "training"}
+_HOMES = {
+    "DragpushError": "runtime.errors",
+    "Index": "search",
+    "Model": "model",
+    "load": "model",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:

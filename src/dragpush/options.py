@@ -8,16 +8,21 @@ from typing import Any, Literal, get_args
 
 from dragpush.runtime.errors import DragpushError
 
-Method = Literal["centroid", "dragpushing", "lmdp"]
+Method = Literal["centroid", "dragpushing", "lmdp", "generalized-centroid", "tangent"]
+Rotation = Literal["projection", "alternating"]
 Features = Literal["words", "paper"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+@dataclass(kw_only=True, eq=False, repr=False)
+class OptionFields:
+    """The options as given. scikit-learn's classes take these, and check them only in `fit`."""
+
     method: Method = "lmdp"
-    """The learner: plain centroids, DragPushing, or Large Margin DragPushing."""
+    """The learner."""
     features: Features = "words"
-    """Plain words, or the papers' features: stop words out, stems, and their TF-IDF."""
+    """Plain words, or the papers' features: stems, without stop words and numbers."""
+    multilabel: bool | None = None
+    """Give a yes or no for each label. By default, do so if documents have lists of labels."""
     language: str | None = None
     """Stem words and drop stop words in this language (the papers' features assume english)."""
     sublinear_tf: bool = True
@@ -26,32 +31,67 @@ class Options:
     """Keep only terms that occur in at least this many documents."""
     max_features: int | None = None
     """Keep only this many terms, those with the most information gain."""
-    passes: int = 8
-    """The most passes over the training documents."""
+    passes: int | None = None
+    """The most passes over the training documents. Each method has its own default."""
     error_weight: float = 1.0
     """How far a misclassified document drags and pushes (dragpushing, lmdp)."""
     margin_weight: float = 1.0
     """How far a document with too small a margin drags and pushes (lmdp)."""
     min_margin: float = 0.08
     """The margin that each training document should reach (lmdp)."""
+    rotation: Rotation = "projection"
+    """How a plane turns: towards both kinds of error at once, or by turns (tangent)."""
     seed: int = 0
     """Seeds the order in which documents are visited."""
     threads: int | None = None
     """How many cores to use; all of them if not given. It never changes a result."""
 
+
+@dataclass(kw_only=True)
+class Options(OptionFields):
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if value is not None or field.default is not None:
-                object.__setattr__(self, field.name, checked(field.name, value))
+        _check_fields(self)
+
+    def passes_or(self, default: int) -> int:
+        return default if self.passes is None else self.passes
+
+
+@dataclass(kw_only=True)
+class Feedback:
+    """Rocchio's Q' = κ·Q + λ·centroid(relevant) − μ·centroid(irrelevant)."""
+
+    kappa: float = 1.0
+    """The weight of the query."""
+    lambda_: float = 0.75
+    """The weight of the relevant rows."""
+    mu: float = 0.15
+    """The weight against the irrelevant rows."""
+    pseudo: int = 0
+    """Take this many of the query's first results as relevant."""
+    terms: int = 300
+    """The most terms that feedback adds."""
+
+    def __post_init__(self) -> None:
+        _check_fields(self)
+
+
+def _check_fields(options: Options | Feedback) -> None:
+    for field in fields(options):
+        value = getattr(options, field.name)
+        if value is not None or field.default is not None:
+            setattr(options, field.name, checked(field.name, value))
 
 
 _CHOICES = {
+    "rotation": get_args(Rotation),
+    "multilabel": (True, False),
     "method": get_args(Method),
     "features": get_args(Features),
     "sublinear_tf": (True, False),
 }
-_LEAST_WHOLE = {"min_df": 1, "max_features": 1, "passes": 0, "seed": 0, "threads": 1}
+_LEAST_WHOLE = dict.fromkeys(("min_df", "max_features", "threads"), 1) | dict.fromkeys(
+    ("passes", "seed", "pseudo", "terms"), 0
+)
 _LARGEST_STEP = 1e6  # keeps every sum far inside float32
 
 

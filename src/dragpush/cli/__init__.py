@@ -9,7 +9,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from dragpush import __version__
-from dragpush.cli import evaluate, example, info, predict, train
+from dragpush.cli import compare, evaluate, example, info, predict, search, train
 from dragpush.cli.terminal import Notices, say
 from dragpush.runtime.errors import DragpushError, notices
 
@@ -33,6 +33,8 @@ _COMMANDS: list[Callable[..., None]] = [
     train.train,
     predict.predict,
     evaluate.evaluate,
+    compare.compare,
+    search.search,
     info.info,
     example.example,
 ]

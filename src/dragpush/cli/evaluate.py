@@ -6,13 +6,13 @@ from dragpush.cli.parameters import (
     AsJson,
     DataFile,
     Encoding,
-    LabelColumn,
+    LabelColumns,
+    LabelSeparator,
     ModelFile,
     TextColumns,
     Threads,
 )
 from dragpush.cli.terminal import aligned, progress_bars, show
-from dragpush.runtime.errors import DragpushError
 
 
 def evaluate(
@@ -20,7 +20,8 @@ def evaluate(
     /,
     *files: DataFile,
     text: TextColumns = (),
-    label: LabelColumn = None,
+    label: LabelColumns = (),
+    label_separator: LabelSeparator = None,
     as_json: AsJson = False,
     encoding: Encoding = None,
     threads: Threads = None,
@@ -32,24 +33,26 @@ def evaluate(
       dragpush evaluate tickets.dragpush test.jsonl --label team --json
     """
     from dragpush.files import datasets
+    from dragpush.files.label_cells import Splitting
     from dragpush.model import load
 
-    if not files:
-        raise DragpushError("After the model, name a file of labelled text.")
     classifier = load(model)
+    columns = classifier.columns
+    splitting = Splitting(
+        classifier.multilabel or bool(label_separator),
+        label_separator or columns.label_separator,
+        classifier.labels,
+    )
     with progress_bars():
-        data = datasets.labelled(
-            datasets.read_sheets(files, encoding),
-            text or classifier.text_columns,
-            label or classifier.label_column,
-        )
+        sheets = datasets.read_sheets(files, encoding)
+        data = datasets.labelled(sheets, text or columns.text, label or columns.label, splitting)
         result = classifier.evaluate(data.texts, data.labels, threads=threads)
     if as_json:
         show(json.dumps(result.as_dict(), indent=2))
         return
     summary = [
         ("documents", f"{result.documents:,}"),
-        ("accuracy", f"{result.accuracy:.1%}"),
+        ("exact match" if classifier.multilabel else "accuracy", f"{result.accuracy:.1%}"),
         ("micro-F1", f"{result.micro_f1:.1%}"),
         ("macro-F1", f"{result.macro_f1:.1%}"),
         *([("given no label", f"{result.unanswered:,}")] if result.unanswered else []),

@@ -23,9 +23,10 @@ def info(model: ModelFile, /, *, as_json: AsJson = False) -> None:
     facts = {
         "documents": f"{about['documents']:,}",
         "terms": f"{about['terms']:,}",
-        "text columns": ", ".join(about["text_columns"]) or None,
-        "label column": about["label_column"],
+        "text columns": ", ".join(about["columns"]["text"]) or None,
+        "label columns": ", ".join(about["columns"]["label"]) or None,
         **about["options"],
+        "multilabel": about["multilabel"],
         "file": f"{about['bytes'] / 1e6:.2f} MB, format {about['format']}",
         "made by": f"dragpush {about['dragpush_version']}, Unicode {about['unicode_version']}",
     }

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from dragpush.options import Options
+
 ModelFile = Annotated[Path, Parameter(help="A file that dragpush train wrote.")]
 DataFile = Annotated[Path, Parameter(help="CSV, TSV, JSON Lines or Parquet; - is standard input.")]
 TextColumns = Annotated[
@@ -15,7 +17,18 @@ TextColumns = Annotated[
         show_default=False,
     ),
 ]
-LabelColumn = Annotated[str | None, Parameter(help="The column with the label.", metavar="COLUMN")]
+LabelColumns = Annotated[
+    tuple[str, ...],
+    Parameter(
+        help="The column with the label. Repeat it for one 0/1 column per label.",
+        metavar="COLUMN",
+        show_default=False,
+    ),
+]
+LabelSeparator = Annotated[
+    str | None, Parameter(help="What stands between several labels in one cell.", metavar="TEXT")
+]
+Learning = Annotated[Options | None, Parameter(name="*", group="Learning")]
 Encoding = Annotated[
     str | None, Parameter(help="The files' encoding, if it is not detected right.", metavar="NAME")
 ]

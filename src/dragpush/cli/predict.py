@@ -1,5 +1,6 @@
 """dragpush predict"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -39,8 +40,11 @@ def predict(
     if say and output:
         raise DragpushError("--say prints its answer. Use -o only with files.")
     if say:
-        answers = load(model).predict(say)
-        show(*("" if answer is None else one_line(answer) for answer in answers))
+        classifier = load(model)
+        answers = classifier.predict(say)
+        for answer in answers:
+            labels = answer if classifier.multilabel else [] if answer is None else [answer]
+            show(one_line(", ".join(map(str, labels))))
         _notice_unanswered(answers.count(None))
         return
 
@@ -55,8 +59,9 @@ def predict(
     classifier = load(model)
     with progress_bars():
         sheets = datasets.read_sheets(files, encoding)
-        sheet, texts = datasets.unlabelled(sheets, text or classifier.text_columns)
+        sheet, texts = datasets.unlabelled(sheets, text or classifier.columns.text)
         answers = classifier.predict(texts, threads=threads)
+    sheet = replace(sheet, label_separator=classifier.columns.label_separator)
     sheet = sheet.with_column("predicted", answers)
     if sheet.headings[-1] != "predicted":
         notices.warning(

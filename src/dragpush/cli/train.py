@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.parameters import DataFile, Encoding, LabelColumn, TextColumns
+from dragpush.cli.parameters import (
+    DataFile,
+    Encoding,
+    LabelColumns,
+    LabelSeparator,
+    Learning,
+    TextColumns,
+)
 from dragpush.cli.terminal import one_line, progress_bars, show
 from dragpush.options import Options
 from dragpush.runtime.errors import DragpushError, counted
@@ -21,11 +28,12 @@ def train(
     *files: DataFile,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     text: TextColumns = (),
-    label: LabelColumn = None,
+    label: LabelColumns = (),
+    label_separator: LabelSeparator = None,
     weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     class_weight: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     encoding: Encoding = None,
-    options: Annotated[Options | None, Parameter(name="*", group="Learning")] = None,
+    options: Learning = None,
 ) -> None:
     """Learn a model from labelled text.
 
@@ -39,9 +47,12 @@ def train(
         weight: The column that says how much each row counts.
         class_weight: "balanced", or LABEL=WEIGHT, which can be repeated.
     """
+    from msgspec.structs import astuple
+
     from dragpush import training
     from dragpush.files import datasets
     from dragpush.files.atomic import check_output
+    from dragpush.files.label_cells import Splitting
     from dragpush.files.reading import FORMATS
 
     if not files:
@@ -52,19 +63,21 @@ def train(
             f"{output} is a name for data, not a model. Try -o {output.with_suffix('.dragpush')}"
         )
     check_output(output, files)
+    options = options or Options()
+    splitting = Splitting(options.multilabel, label_separator)
     with progress_bars():
         sheets = datasets.read_sheets(files, encoding)
-        data = datasets.labelled(sheets, text, label, weight)
-        datasets.check_varied(data, sheets[0])
+        data = datasets.labelled(sheets, text, label, splitting, weight)
+        datasets.check_varied(data, sheets[0], options.multilabel)
         del sheets
         model = training.train(
             data.texts,
             data.labels,
             sample_weight=data.weights,
-            class_weight=_class_weight(class_weight, data.labels),
-            **asdict(options or Options()),
+            class_weight=_class_weight(class_weight, data.labels.names),
+            **asdict(options),
         )
-    model.with_columns(data.text_columns, data.label_column).save(output)
+    model.with_columns(*astuple(data.columns)).save(output)
     about = model.info()
     show(
         f"Learned {counted(len(model.labels), 'label')} and {counted(about['terms'], 'term')} "
@@ -73,13 +86,13 @@ def train(
     )
 
 
-def _class_weight(given: tuple[str, ...], labels: "list[Label | None]") -> "ClassWeight":
+def _class_weight(given: tuple[str, ...], labels: "list[Label]") -> "ClassWeight":
     from dragpush.inputs.labels import loose_spelling
     from dragpush.inputs.weights import is_weight
 
     if given in ((), ("balanced",)):
         return "balanced" if given else None
-    spelled = {loose_spelling(label): label for label in set(labels) if label is not None}
+    spelled = {loose_spelling(label): label for label in labels}
     factors = {}
     for pair in given:
         name, _, factor = pair.rpartition("=")

@@ -19,9 +19,12 @@ from dragpush.runtime.errors import DragpushError
 class Stemming(NamedTuple):
     language: str
     stop_words: frozenset[str]
+    drops_numbers: bool
 
 
-def stemming_for(language: str, stop_words: Iterable[str] | None = None) -> Stemming:
+def stemming_for(
+    language: str, drops_numbers: bool, stop_words: Iterable[str] | None = None
+) -> Stemming:
     """With the language's own short stop list, unless a saved one is given."""
     if language not in Stemmer.algorithms():
         raise DragpushError(
@@ -32,7 +35,7 @@ def stemming_for(language: str, stop_words: Iterable[str] | None = None) -> Stem
         lists = tomllib.loads((files(__package__) / "stop_words.toml").read_text("utf-8"))
         name = {"porter": "english", "dutch_porter": "dutch"}.get(language, language)
         stop_words = normalize("NFC", lists.get(name, "").casefold()).split()
-    return Stemming(language, frozenset(stop_words))
+    return Stemming(language, frozenset(stop_words), drops_numbers)
 
 
 def stem(words: bytes, stemming: Stemming) -> tuple[bytes, Ids]:
@@ -40,8 +43,9 @@ def stem(words: bytes, stemming: Stemming) -> tuple[bytes, Ids]:
     composed = normalize("NFC", words.decode()).split(" ")[:-1]  # the form that Snowball expects
     stemmer = Stemmer.Stemmer(stemming.language, 0)  # one per call: they are not thread-safe
     stems = stemmer.stemWords(composed)
+    _, stop_words, drops_numbers = stemming
     kept = [
-        bool(stem) and word not in stemming.stop_words
+        not (not stem or word in stop_words or (drops_numbers and word.isdecimal()))
         for word, stem in zip(composed, stems, strict=True)
     ]
     tokens = split_lists([" ".join([*compress(stems, kept), ""]).encode()])

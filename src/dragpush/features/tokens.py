@@ -15,7 +15,7 @@ from dragpush.runtime.intrinsics import (
     folded_product,
     trailing_zeros,
 )
-from dragpush.runtime.kernel import allocating_kernel, inline, loop
+from dragpush.runtime.kernel import allocating_kernel, inline, kernel, loop
 from dragpush.runtime.text_block import TextBlock
 
 _BATCH = 16  # positions written per turn, wanted or not: few windows hold more tokens
@@ -50,6 +50,16 @@ def split_lists(lists: list[bytes]) -> Tokens:
     """The tokens of term lists, each as one document. A term list ends every term with a space."""
     data = np.frombuffer(bytearray().join([*lists, b" " * PADDING]), np.uint8)
     return split(TextBlock(data, np.cumsum([0, *map(len, lists)], dtype=np.int64)))
+
+
+@kernel
+def sum_keys(tokens: Tokens, sums: Keys) -> None:
+    """A key for each document, the same for documents with the same words."""
+    for document in range(len(sums)):
+        keys, total = tokens.keys[tokens.offsets[document] : tokens.offsets[document + 1]], _SEED
+        for position in range(len(keys)):
+            total += keys[position]
+        sums[document] = total
 
 
 @allocating_kernel

@@ -6,16 +6,18 @@ import numpy as np
 
 from dragpush.features.alphabet import current_alphabet
 from dragpush.features.counting import add_document_frequencies, translate
+from dragpush.features.folding import fold
 from dragpush.features.key_index import number
 from dragpush.features.selection import information_gain
 from dragpush.features.stemming import stem, stemming_for
-from dragpush.features.tokens import spell, split_lists
+from dragpush.features.tokens import spell, split, split_lists, sum_keys
 from dragpush.features.vectorizer import Counted, Vectorizer, count_words, renumber
 from dragpush.features.weighting import Weighting, inverse_frequencies, weigh
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
-from dragpush.runtime.arrays import NO_ID, Ids
+from dragpush.runtime.arrays import NO_ID, Ids, Keys
 from dragpush.runtime.errors import DragpushError
+from dragpush.runtime.label_sets import LabelSets
 from dragpush.runtime.progress import tracked
 from dragpush.runtime.rows import Rows
 from dragpush.runtime.threads import map_in_order
@@ -24,12 +26,16 @@ from dragpush.runtime.threads import map_in_order
 _BLOCK_BYTES = 2**20
 
 
-def fit_vectorizer(texts: Texts, labels: Ids, options: Options) -> tuple[Vectorizer, list[Rows]]:
+def fit_vectorizer(
+    texts: Texts, labels: LabelSets | None, options: Options
+) -> tuple[Vectorizer, list[Rows]]:
     """The vectorizer, and the texts as it would transform them, in blocks."""
+    if not len(texts):
+        raise DragpushError("There are no texts.")
     paper = options.features == "paper"
     alphabet = current_alphabet(symbols=not paper)
     language = options.language or ("english" if paper else None)
-    stemming = stemming_for(language) if language else None
+    stemming = stemming_for(language, drops_numbers=paper) if language else None
 
     def renumber_all(blocks: list[Rows], new_ids: Ids) -> list[Rows]:
         return list(map_in_order(lambda rows: renumber(rows, new_ids), blocks, options.threads))
@@ -55,10 +61,19 @@ def fit_vectorizer(texts: Texts, labels: Ids, options: Options) -> tuple[Vectori
     list(map_in_order(lambda rows: weigh(rows, weighting), blocks, options.threads))
     vectorizer = Vectorizer(alphabet, stemming, terms, weighting)
     if not vectorizer.is_word.any():
-        raise DragpushError(
-            f"The texts hold no words to learn from{', stop words aside' if stemming else ''}."
-        )
+        raise DragpushError(f"The texts hold no words{', stop words aside' if stemming else ''}.")
     return vectorizer, blocks
+
+
+def text_keys(texts: Texts, options: Options) -> Keys:
+    """Equal for texts that differ only in case, spacing, punctuation or word order."""
+    keys, alphabet = np.empty(len(texts), np.uint64), current_alphabet(symbols=False)
+
+    def fill(span: slice) -> None:
+        sum_keys(split(fold(texts.block(span), alphabet)), keys[span])
+
+    list(map_in_order(fill, texts.spans(_BLOCK_BYTES), options.threads))
+    return keys
 
 
 def _merge(counted: list[Counted]) -> tuple[list[Rows], bytes]:
@@ -71,7 +86,9 @@ def _merge(counted: list[Counted]) -> tuple[list[Rows], bytes]:
     return [block.rows for block in counted], spell(tokens, firsts).tobytes()
 
 
-def _select(blocks: list[Rows], labels: Ids, frequencies: Ids, options: Options) -> Ids:
+def _select(
+    blocks: list[Rows], labels: LabelSets | None, frequencies: Ids, options: Options
+) -> Ids:
     """The ids of the terms to keep, ascending."""
     kept = np.flatnonzero(frequencies >= options.min_df)
     if len(frequencies) and not len(kept):
@@ -80,6 +97,8 @@ def _select(blocks: list[Rows], labels: Ids, frequencies: Ids, options: Options)
             f"Lower min_df to {frequencies.max()} or less."
         )
     if options.max_features and len(kept) > options.max_features:
+        if labels is None:
+            raise DragpushError("max_features chooses terms by their labels, so it needs labels.")
         gain = information_gain(blocks, labels, len(frequencies))[kept]
         kept = np.sort(kept[np.argsort(-gain, kind="stable")[: options.max_features]])
     return kept.astype(np.uint32)

@@ -1,16 +1,17 @@
 """From data files to the texts, labels and weights that they hold."""
 
 import shlex
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from dragpush.files.label_cells import Splitting, from_cells, from_indicators
+from dragpush.files.model_file import Columns
 from dragpush.files.reading import read_sheet
 from dragpush.files.roles import choose_columns, choose_text, other_labels, require
-from dragpush.files.sheet import Sheet, join, stack
+from dragpush.files.sheet import Column, Sheet, join, stack
 from dragpush.inputs.columns import as_list
-from dragpush.inputs.labels import Label, encode_labels, loose_spelling
+from dragpush.inputs.labels import Encoded
 from dragpush.inputs.texts import Texts, join_columns
 from dragpush.inputs.weights import is_weight
 from dragpush.runtime.errors import DragpushError, listed, notices
@@ -18,13 +19,14 @@ from dragpush.runtime.errors import DragpushError, listed, notices
 
 class Labelled(NamedTuple):
     texts: Texts
-    labels: list[Label | None]
+    labels: Encoded
     weights: list[float] | None
-    text_columns: list[str]
-    label_column: str
+    columns: Columns
 
 
 def read_sheets(paths: Sequence[Path], encoding: str | None) -> list[Sheet]:
+    if not paths:
+        raise DragpushError("Name a file with the text, such as tickets.csv.")
     return [read_sheet(path, encoding) for path in paths]
 
 
@@ -37,49 +39,48 @@ def unlabelled(sheets: list[Sheet], text: Sequence[str]) -> tuple[Sheet, Texts]:
 
 
 def labelled(
-    sheets: list[Sheet], text: Sequence[str], label: str | None, weight: str | None = None
+    sheets: list[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    splitting: Splitting,
+    weight: str | None = None,
 ) -> Labelled:
-    if not text or label is None:
+    if not text or not label:
         text, label = choose_columns(sheets[0], text, label, weight)
-        notices.warning("Reading the text from %s and the label from %s.", listed(text), label)
-    cells = join([require(sheet, label, "--label") for sheet in sheets])
-    if any(sheets[0].find(name) is sheets[0].find(label) for name in text):
-        raise DragpushError(f'The column "{label}" cannot be both the text and the label.')
+        notices.warning(
+            "Reading the text from %s and the label from %s.", *map(listed, (text, label))
+        )
+    cells = {name: _column(sheets, name, "--label") for name in label}
+    for name in label:
+        if any(sheets[0].find(other) is sheets[0].find(name) for other in text):
+            raise DragpushError(f'The column "{name}" cannot be both the text and the label.')
+    if len(cells) > 1:
+        labels, separator = from_indicators(cells), None
+    else:
+        labels, separator = from_cells(cells[label[0]], label[0], splitting)
     weights = [each for sheet in sheets for each in _weights(sheet, weight)] if weight else None
-    return Labelled(_texts(sheets, text), _tidy_labels(cells), weights, list(text), label)
+    columns = Columns(tuple(text), tuple(label), separator)
+    return Labelled(_texts(sheets, text), labels, weights, columns)
 
 
-def check_varied(data: Labelled, sheet: Sheet) -> None:
-    """Training needs two labels. Here the message can name the column, and a better one."""
-    found = set(data.labels) - {None}
-    if len(found) < 2:
-        state = f'has only the label "{found.pop()}"' if found else "is empty"
-        others = [name for name in other_labels(sheet) if name not in data.text_columns]
+def check_varied(data: Labelled, sheet: Sheet, multilabel: bool | None) -> None:
+    """Training needs two classes. Here the message can name the column, and a better one."""
+    names = data.labels.names
+    if len(names) < 2 and not (names and (multilabel or data.labels.in_lists)):
+        state = f'has only the label "{names[0]}"' if names else "is empty"
+        others = [name for name in other_labels(sheet) if name not in data.columns.text]
         raise DragpushError(
-            f'In {sheet.source}, the column "{data.label_column}" {state}, and training needs two '
-            f"labels or more.{f' Try --label {shlex.quote(others[0])}.' if others else ''}"
+            f'In {sheet.source}, the column "{data.columns.label[0]}" {state}, and training needs '
+            f"two labels or more.{f' Try --label {shlex.quote(others[0])}.' if others else ''}"
         )
 
 
+def _column(sheets: list[Sheet], name: str, option: str) -> Column:
+    return join([require(sheet, name, option) for sheet in sheets])
+
+
 def _texts(sheets: list[Sheet], names: Sequence[str]) -> Texts:
-    return join_columns([join([require(s, name, "--text") for s in sheets]) for name in names])
-
-
-def _tidy_labels(cells: Any) -> list[Label | None]:
-    """Labels that differ only in case, spaces or a full stop take their commonest spelling."""
-    names, ids = encode_labels(cells, len(cells))
-    uses = Counter(ids.tolist())
-    spellings: dict[str, Label] = {}
-    for place in sorted(range(len(names)), key=lambda place: -uses[place]):
-        name = names[place]
-        spellings.setdefault(loose_spelling(name), name.strip() if isinstance(name, str) else name)
-    tidied = [spellings[loose_spelling(name)] for name in names]
-    if len(spellings) < len(names):
-        changes = [
-            f'"{old}" as "{new}"' for old, new in zip(names, tidied, strict=True) if old != new
-        ]
-        notices.warning("Read the label %s.", listed(changes))
-    return [tidied[place] if place >= 0 else None for place in ids.tolist()]
+    return join_columns([_column(sheets, name, "--text") for name in names])
 
 
 def _weights(sheet: Sheet, name: str) -> list[float]:

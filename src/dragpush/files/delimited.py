@@ -136,14 +136,22 @@ def delimited_text(sheet: Sheet, separator: str) -> Iterator[str]:
     """The sheet as pieces of CSV text."""
     columns = []
     for place, (heading, column) in enumerate(zip(sheet.headings, sheet.columns, strict=True)):
-        cells = [heading, *map(as_text, plain_cells(column))]
-        # The user's own cells go back unchanged, but dragpush adds none that a spreadsheet runs.
-        if place >= len(sheet.columns) - sheet.added:
-            cells = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
+        if place < len(sheet.columns) - sheet.added:
+            cells = [heading, *map(as_text, plain_cells(column))]
+        else:
+            cells = [_added_cell(cell, sheet.label_separator or "|") for cell in [heading, *column]]
         columns.append([_quoted(cell, separator) for cell in cells])
     lines = map(separator.join, zip(*columns, strict=True))
     while batch := list(islice(lines, 4096)):
         yield "\n".join(batch) + "\n"
+
+
+def _added_cell(value: Any, label_separator: str) -> str:
+    """The user's own cells go back unchanged, but dragpush adds none that a spreadsheet runs."""
+    if isinstance(value, list) and not any(label_separator in str(label) for label in value):
+        value = label_separator.join(map(str, value))
+    cell = as_text(value)
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def _quoted(cell: str, separator: str) -> str:

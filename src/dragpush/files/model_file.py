@@ -17,7 +17,7 @@ from dragpush.features.weighting import Weighting
 from dragpush.files.atomic import replacing
 from dragpush.inputs.labels import Label
 from dragpush.runtime.errors import DragpushError
-from dragpush.runtime.table import Linear, zero_table
+from dragpush.runtime.table import Linear, table_of
 
 FORMAT = 1
 
@@ -33,28 +33,43 @@ _LAYOUT = {  # name: type and dimensions
 }
 
 
+class Columns(msgspec.Struct, frozen=True):
+    """Where the training file held its data."""
+
+    text: tuple[str, ...] = ()
+    label: tuple[str, ...] = ()  # several are one 0/1 column for each label
+    label_separator: str | None = None  # between the labels in one cell
+
+
 class Origin(msgspec.Struct, frozen=True):
     """How a model came to be. No score depends on it."""
 
     dragpush_version: str
     unicode_version: str
     options: dict[str, str | int | float | bool | None]
+    documents: int
     support: list[int]  # training documents for each label
-    text_columns: list[str] = []
-    label_column: str | None = None
+    columns: Columns = Columns()
 
 
 class Contents(NamedTuple):
     labels: list[Label]
+    multilabel: bool
     vectorizer: Vectorizer
     linear: Linear
     origin: Origin
 
 
+class _Stemming(msgspec.Struct):
+    language: str
+    drops_numbers: bool
+    stop_words: list[str]
+
+
 class _Settings(msgspec.Struct):
     labels: list[Label]
-    language: str | None
-    stop_words: list[str]
+    multilabel: bool
+    stemming: _Stemming | None
     sublinear_tf: bool
     origin: Origin
 
@@ -68,10 +83,13 @@ class _Header(msgspec.Struct):
 
 
 def write_model(contents: Contents, path: Path) -> None:
-    labels, vectorizer, linear, origin = contents
-    language, stop_words = vectorizer.stemming or (None, frozenset[str]())
+    labels, multilabel, vectorizer, linear, origin = contents
+    stemming = None
+    if vectorizer.stemming:
+        language, stop_words, drops_numbers = vectorizer.stemming
+        stemming = _Stemming(language, drops_numbers, sorted(stop_words))
     settings = msgspec.json.encode(
-        _Settings(labels, language, sorted(stop_words), vectorizer.weighting.sublinear_tf, origin)
+        _Settings(labels, multilabel, stemming, vectorizer.weighting.sublinear_tf, origin)
     )
     starts, entries, replacements = pack_alphabet(vectorizer.alphabet)
     arrays: Arrays = {
@@ -126,7 +144,7 @@ def _assemble(settings: _Settings, arrays: Arrays) -> Contents:
             raise ValueError(f"{name} has the wrong type or values")
     terms, labels = arrays["weights"].shape
     per_label = (settings.labels, set(settings.labels), settings.origin.support, arrays["bias"])
-    if labels < 2 or any(len(values) != labels for values in per_label):
+    if labels < 1 or any(len(values) != labels for values in per_label):
         raise ValueError("the labels do not match the weights")
     if len(arrays["idf"]) != terms or not (arrays["idf"] > 0).all():
         raise ValueError("idf does not match the weights")
@@ -134,9 +152,10 @@ def _assemble(settings: _Settings, arrays: Arrays) -> Contents:
     alphabet = unpack_alphabet(
         arrays["alphabet_starts"], arrays["alphabet_entries"], arrays["alphabet_replacements"]
     )
-    stemming = stemming_for(settings.language, settings.stop_words) if settings.language else None
+    stemming = (
+        stemming_for(*msgspec.structs.astuple(settings.stemming)) if settings.stemming else None
+    )
     weighting = Weighting(arrays["idf"], settings.sublinear_tf)
     vectorizer = Vectorizer(alphabet, stemming, arrays["terms"].tobytes(), weighting)
-    table = zero_table(terms, labels)
-    table.matrix[:] = arrays["weights"]
-    return Contents(settings.labels, vectorizer, Linear(table, arrays["bias"]), settings.origin)
+    linear = Linear(table_of(arrays["weights"]), arrays["bias"])
+    return Contents(settings.labels, settings.multilabel, vectorizer, linear, settings.origin)

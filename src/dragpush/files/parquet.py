@@ -1,5 +1,6 @@
 """Parquet. Columns stay in Arrow's memory, so they keep their types."""
 
+from contextlib import suppress
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -25,14 +26,12 @@ def write_parquet(sheet: Sheet, stream: BinaryIO) -> None:
 def _as_arrow(column: Column) -> Column:
     if not isinstance(column, list):
         return column
-    types = set(map(type, column)) - {type(None)}
-    if len(types) == 1 and not types & {dict, list}:
-        try:
+    # Arrow would fill in absent fields and round large whole numbers among fractions.
+    kinds = set(map(type, column)) - {type(None)}
+    rounds = float in kinds and any(type(cell) is int and abs(cell) > 2**53 for cell in column)
+    if dict not in kinds and not rounds:
+        with suppress(pa.ArrowException, OverflowError, UnicodeEncodeError, TypeError):
             return pa.array(column)
-        except (OverflowError, UnicodeEncodeError):
-            pass
-    elif types == {int, float} and all(abs(cell or 0) < 2**53 for cell in column):
-        return pa.array(column, pa.float64())
     # Parquet has no type for a mix, or for JSON's free nesting, and text loses nothing.
     cells = [None if cell is None else as_text(cell).encode(errors="replace") for cell in column]
     return pa.array(cells, pa.string())

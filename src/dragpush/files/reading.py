@@ -6,6 +6,7 @@ from pathlib import Path
 import chardet
 
 from dragpush.files.delimited import read_delimited
+from dragpush.files.fasttext_lines import looks_like_fasttext, read_fasttext
 from dragpush.files.json_lines import read_json_lines
 from dragpush.files.sheet import Format, Sheet
 from dragpush.runtime.errors import DragpushError, notices
@@ -44,6 +45,8 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
         del data
         if named == "jsonl" or (not named and text[:1024].lstrip().startswith(("{", "["))):
             sheet = read_json_lines(text, source)
+        elif not named and looks_like_fasttext(text):
+            sheet = read_fasttext(text, source)
         else:
             sheet = read_delimited(text, source, tabs=named == "tsv", for_excel=not plain_utf8)
     if not len(sheet):

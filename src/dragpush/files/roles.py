@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dragpush.files.label_cells import YES_NO
 from dragpush.files.sheet import Column, Sheet
 from dragpush.inputs.columns import as_list
 from dragpush.runtime.errors import DragpushError, listed
@@ -13,8 +14,8 @@ _TEXT_NAMES = {
     *("abstract", "summary", "comment", "review", "question", "sentence", "tweet", "utterance"),
 }
 _LABEL_NAMES = {
-    *("label", "labels", "class", "category", "queue", "topic", "intent", "target", "tag"),
-    *("sentiment", "department"),
+    *("label", "labels", "class", "category", "queue", "topic", "intent", "target", "tag", "tags"),
+    *("sentiment", "department", "categories", "topics"),
 }
 _OUTPUT_NAMES = ("predicted", "confidence", "suggested")  # learning from these would be circular
 _SAMPLE = 2000
@@ -27,6 +28,7 @@ class _Profile(NamedTuple):
     distinct: int
     letters: float  # per filled cell
     words: float
+    is_yes_no: bool
 
     @property
     def is_categorical(self) -> bool:
@@ -47,18 +49,16 @@ def require(sheet: Sheet, name: str, option: str) -> Column:
 
 
 def choose_columns(
-    sheet: Sheet, text: Sequence[str], label: str | None, weight: str | None
-) -> tuple[list[str], str]:
-    """The text columns and the label column: those given, or else the evident ones."""
-    taken = {name.strip().casefold() for name in (*text, label, weight) if name}
+    sheet: Sheet, text: Sequence[str], label: Sequence[str], weight: str | None
+) -> tuple[list[str], list[str]]:
+    """The text columns and the label columns: those given, or else the evident ones."""
+    taken = {name.strip().casefold() for name in (*text, *label, weight) if name}
     free = [profile for profile in _profiles(sheet) if profile.key not in taken]
-    if label is None:
-        spare = (
-            set() if text else set(_likely_texts([p for p in free if p.key not in _LABEL_NAMES]))
-        )
-        label = _only_label(sheet, [profile for profile in free if profile.name not in spare])
-        free = [profile for profile in free if profile.name != label]
-    return list(text) or _some_text(sheet, free), label
+    if not label:
+        spare = [] if text else _likely_texts([p for p in free if p.key not in _LABEL_NAMES])
+        label = _evident_labels(sheet, [profile for profile in free if profile.name not in spare])
+        free = [profile for profile in free if profile.name not in label]
+    return list(text) or _some_text(sheet, free), list(label)
 
 
 def choose_text(sheet: Sheet) -> list[str]:
@@ -79,10 +79,13 @@ def _some_text(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
     )
 
 
-def _only_label(sheet: Sheet, profiles: list[_Profile]) -> str:
+def _evident_labels(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
     candidates = _likely_labels(profiles)
+    indicators = [profile.name for profile in profiles if profile.is_yes_no]
     if len(candidates) == 1:
-        return candidates[0]
+        return candidates
+    if candidates and set(candidates) <= set(indicators):
+        return indicators
     if candidates:
         raise DragpushError(
             f"In {sheet.source}, any of these could be the label: {listed(candidates)}. "
@@ -105,7 +108,7 @@ def _likely_texts(profiles: list[_Profile]) -> list[str]:
 
 def _likely_labels(profiles: list[_Profile]) -> list[str]:
     for candidates in (
-        [profile for profile in profiles if profile.key == "label"],
+        [profile for profile in profiles if profile.key in ("label", "labels")],
         [profile for profile in profiles if profile.key in _LABEL_NAMES],
         [profile for profile in profiles if profile.is_categorical],
     ):
@@ -125,7 +128,8 @@ def _profiles(sheet: Sheet) -> list[_Profile]:
         strings = [cell[:200] for cell in sample[::8] + sample[:8] if isinstance(cell, str)]
         letters = sum(sum(map(str.isalpha, cell)) for cell in strings) / max(len(strings), 1)
         words = sum(len(cell.split()) for cell in strings) / max(len(strings), 1)
-        profiles.append(_Profile(name, key, len(cells), len(set(cells)), letters, words))
+        is_yes_no = bool(cells) and {cell.lower() for cell in cells} <= YES_NO.keys()
+        profiles.append(_Profile(name, key, len(cells), len(set(cells)), letters, words, is_yes_no))
     return profiles
 
 

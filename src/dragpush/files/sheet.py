@@ -21,6 +21,7 @@ class Sheet:
     for_excel: bool = False  # the file was not plain UTF-8, so its reader needs a byte-order mark
     records: list[str] | None = None  # JSON as typed; it holds all but the `added` last columns
     added: int = 0
+    label_separator: str | None = None  # for added lists, in formats that have only text
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -89,6 +90,8 @@ def cells_of(sheet: Sheet, name: str) -> Column:
 
 
 def join(parts: list[Column]) -> Column:
+    if len(parts) == 1:
+        return parts[0]
     types = {getattr(part, "type", None) for part in parts}
     if len(types) == 1 and None not in types:
         import pyarrow as pa

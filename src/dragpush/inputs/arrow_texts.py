@@ -39,6 +39,9 @@ class ArrowTexts(Texts):
         indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
         return ArrowTexts(self._column.take(indices))
 
+    def strings(self) -> list[str]:
+        return list(self._column.to_pylist())
+
     def _sizes(self) -> Integers:
         sizes = [np.diff(_offsets(chunk)) for chunk in self._column.chunks if len(chunk)]
         return np.concatenate([np.zeros(0, np.int64), *sizes])

@@ -1,48 +1,57 @@
-"""Texts, labels and weights, checked and reduced to the documents that can teach something."""
+"""Labels and weights, checked and reduced to the documents that can teach something."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dragpush.inputs.labels import Encoded, Label, encode_labels, notice_unlabelled
-from dragpush.inputs.texts import Texts, as_texts
-from dragpush.inputs.weights import ClassWeight, class_weights, sample_weights
-from dragpush.runtime.arrays import Floats, Ids
+from dragpush.inputs.labels import Encoded, Label, is_multilabel, usable_rows
+from dragpush.inputs.weights import ClassWeight, class_weights, sample_weights, scaled
+from dragpush.runtime.arrays import Floats, Integers
 from dragpush.runtime.errors import DragpushError, counted, notices
+from dragpush.runtime.label_sets import LabelSets
 
 
 class Examples(NamedTuple):
-    texts: Texts
+    rows: Integers  # of the documents that were given
     names: list[Label]
-    labels: Ids  # places in `names`
-    weights: Floats  # the largest is 1
+    labels: LabelSets  # places in `names`
+    multilabel: bool
+    weights: Floats
+    label_weights: Floats  # for multi-label data; otherwise `weights` includes them
 
 
-def gather(texts: Any, labels: Any, sample_weight: Any, class_weight: ClassWeight) -> Examples:
-    documents = as_texts(texts)
-    encoded = encode_labels(labels, len(documents))
-    rows = np.flatnonzero(notice_unlabelled(encoded))
-    ids, weights = encoded.ids[rows], _scaled(sample_weights(sample_weight, len(documents))[rows])
-    factors = class_weights(class_weight, Encoded(encoded.names, ids), weights)
-    weights = _scaled(weights * _scaled(factors)[ids]).astype(np.float32)
+def gather(
+    labels: Encoded, multilabel: bool | None, sample_weight: Any, class_weight: ClassWeight
+) -> Examples:
+    multilabel = is_multilabel(labels, multilabel)
+    rows = usable_rows(labels, multilabel)
+    weights = scaled(sample_weights(sample_weight, labels.sets.documents)[rows])
+    labels = labels.take(rows)
+    factors = class_weights(class_weight, labels, weights, multilabel)
+    if not multilabel:
+        weights, factors = scaled(weights * scaled(factors)[labels.sets.ids]), np.ones(len(factors))
 
-    weighty = weights > 0
-    if not weighty.any():
-        raise DragpushError("Every document has a weight of 0, so there is nothing to learn from.")
-    if not weighty.all():
-        notices.warning("Skipped %s of weight 0.", counted(int((~weighty).sum()), "document"))
-    rows, ids, weights = rows[weighty], ids[weighty], weights[weighty]
+    kept = np.flatnonzero(weights.astype(np.float32))
+    if not len(kept):
+        raise DragpushError("Every document has a weight of zero, so there is nothing to learn.")
+    if len(kept) < len(rows):
+        notices.warning("Skipped %s of weight 0.", counted(len(rows) - len(kept), "document"))
+        labels = labels.take(kept)
 
-    present = np.bincount(ids) > 0
-    names = [encoded.names[place] for place in np.flatnonzero(present)]
-    if len(names) < 2:
+    support = np.bincount(labels.sets.ids, minlength=len(labels.names))
+    names = [labels.names[place] for place in np.flatnonzero(support)]
+    if not names:
+        raise DragpushError("No document has a label.")
+    if len(names) == 1 and support.max() == len(kept):
         raise DragpushError(
-            f"Every document has the label {names[0]!r}. Training needs two labels or more."
+            f"Every document has the label {names[0]!r}. Training needs more than one class."
         )
-    documents = documents if len(rows) == len(documents) else documents.take(rows)
-    return Examples(documents, names, (np.cumsum(present) - 1).astype(np.uint32)[ids], weights)
-
-
-def _scaled(weights: Any) -> Any:
-    """Only the ratios of weights matter, and this keeps their sums from overflowing."""
-    return weights / (weights.max() or 1)
+    ids = (np.cumsum(support > 0) - 1).astype(np.uint32)[labels.sets.ids]
+    return Examples(
+        rows[kept],
+        names,
+        labels.sets._replace(ids=ids),
+        multilabel,
+        weights[kept].astype(np.float32),
+        factors[support > 0].astype(np.float32),
+    )

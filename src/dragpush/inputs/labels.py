@@ -1,43 +1,65 @@
 """Labels as the user gave them, and as numbers."""
 
 import math
+from itertools import chain
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
 from dragpush.inputs.columns import as_list, is_missing
-from dragpush.runtime.arrays import Flags, Integers
-from dragpush.runtime.errors import DragpushError, counted, listed, notices
+from dragpush.runtime.arrays import Integers
+from dragpush.runtime.errors import DragpushError, counted, notices
+from dragpush.runtime.label_sets import LabelSets, one_each, sets_of_pairs
 
 Label = str | int | float | bool
-NO_LABEL = -1
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
 class Encoded(NamedTuple):
     names: list[Label]  # sorted
-    ids: Integers  # for each document, its place in `names` or NO_LABEL
+    sets: LabelSets  # places in `names`
+    in_lists: bool  # which makes the data multi-label
+
+    def take(self, rows: Integers) -> "Encoded":
+        return self._replace(sets=self.sets.take(rows))
 
 
 def encode_labels(labels: Any, documents: int) -> Encoded:
+    if isinstance(labels, Encoded):
+        return labels
     given = as_list(labels, "labels")
     if len(given) != documents:
         raise DragpushError(
-            f"There are {documents:,} texts but {len(given):,} labels. Give one label per text."
+            f"There are {documents:,} texts but {len(given):,} labels. Give one label, or one "
+            "list of labels, per text."
         )
-    try:
-        plain = {value: _plain(value) for value in dict.fromkeys(given)}
-    except TypeError:
+    if not any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, given))):
+        names, ids = _numbered(given)
+        return Encoded(names, one_each(ids), in_lists=False)
+    lists = [item if isinstance(item, _COLLECTIONS) else [item] for item in given]
+    names, ids = _numbered(list(chain.from_iterable(lists)))
+    owners = np.repeat(np.arange(documents), list(map(len, lists)))
+    if set(names) <= {0, 1} and len(set(map(len, lists))) == 1 and len(lists[0]) > 2:
         raise DragpushError(
-            "Each document must have one label, but some have a list or a record."
-        ) from None
+            "These labels look like rows of 0s and 1s. Give each text a list of its labels' names."
+        )
+    return Encoded(names, sets_of_pairs(owners[ids >= 0], ids[ids >= 0], documents), in_lists=True)
+
+
+def _numbered(values: list[Any]) -> tuple[list[Label], Integers]:
+    """The distinct labels, and each value's place among them: -1 if it is missing."""
+    try:
+        plain = {value: _plain(value) for value in dict.fromkeys(values)}
+    except TypeError:
+        raise DragpushError("A label cannot be a record or a list within a list.") from None
     names = sorted(
         {name for name in plain.values() if name is not None},
         key=lambda name: (isinstance(name, str), name),
     )
     places: dict[Label | None, int] = {name: place for place, name in enumerate(names)}
-    ids = {value: places.get(name, NO_LABEL) for value, name in plain.items()}
-    return Encoded(names, np.fromiter(map(ids.__getitem__, given), np.int64, len(given)))
+    ids = {value: places.get(name, -1) for value, name in plain.items()}
+    return names, np.fromiter(map(ids.__getitem__, values), np.int64, len(values))
 
 
 def _plain(value: Any) -> Label | None:
@@ -54,14 +76,21 @@ def _plain(value: Any) -> Label | None:
     )
 
 
-def notice_unlabelled(labels: Encoded) -> Flags:
-    """Say how many documents have no label, and return which have one."""
-    labelled: Flags = labels.ids != NO_LABEL
-    if not labelled.any():
-        raise DragpushError("No document has a label." if len(labelled) else "There are no texts.")
-    if missing := len(labelled) - int(labelled.sum()):
-        notices.warning("Skipped %s without a label.", counted(missing, "document"))
-    return labelled
+def is_multilabel(labels: Encoded, chosen: bool | None) -> bool:
+    if chosen is False and (labels.sets.sizes > 1).any():
+        raise DragpushError("Some documents have several labels, but multilabel is turned off.")
+    return labels.in_lists if chosen is None else chosen
+
+
+def usable_rows(labels: Encoded, multilabel: bool) -> Integers:
+    """With one label each, a document without one is skipped, and a notice counts those."""
+    documents = labels.sets.documents
+    rows = np.arange(documents) if multilabel else np.flatnonzero(labels.sets.sizes)
+    if not len(rows):
+        raise DragpushError("No document has a label." if documents else "There are no texts.")
+    if len(rows) < documents:
+        notices.warning("Skipped %s without a label.", counted(documents - len(rows), "document"))
+    return rows
 
 
 def loose_spelling(label: Label) -> str:
@@ -72,13 +101,13 @@ def loose_spelling(label: Label) -> str:
     return spelling.removesuffix(".") or spelling
 
 
-def match_labels(names: list[Label], known: list[Label]) -> tuple[list[Label], Integers]:
-    """The known labels followed by the names that match none, and each name's place among them."""
+def match_labels(labels: Encoded, known: list[Label]) -> Encoded:
+    """The same sets, over the known labels followed by those that match none of them."""
     exact = {label: place for place, label in enumerate(known)}
     loose = {loose_spelling(label): place for place, label in enumerate(known)}
-    unknown = [name for name in names if name not in exact and loose_spelling(name) not in loose]
-    if unknown:
-        notices.warning("The model has never seen these labels: %s.", listed(unknown))
+    unknown = [n for n in labels.names if n not in exact and loose_spelling(n) not in loose]
     exact |= {name: place for place, name in enumerate(unknown, len(known))}
-    places = [exact[name] if name in exact else loose[loose_spelling(name)] for name in names]
-    return known + unknown, np.array(places, np.int64)
+    places = [exact[n] if n in exact else loose[loose_spelling(n)] for n in labels.names]
+    return Encoded(
+        known + unknown, labels.sets.renamed(np.array(places, np.int64)), labels.in_lists
+    )

@@ -29,6 +29,9 @@ class Texts(ABC):
     def take(self, rows: Integers) -> "Texts": ...
 
     @abstractmethod
+    def strings(self) -> list[str]: ...
+
+    @abstractmethod
     def _sizes(self) -> Integers:
         """Each document's length, in bytes or characters."""
 
@@ -104,6 +107,9 @@ class ListTexts(Texts):
 
     def take(self, rows: Integers) -> Texts:
         return ListTexts([self._items[row] for row in rows.tolist()])
+
+    def strings(self) -> list[str]:
+        return self._items
 
     def _sizes(self) -> Integers:
         return np.fromiter(map(len, self._items), np.int64, len(self._items))

@@ -38,8 +38,15 @@ def sample_weights(given: Any, documents: int) -> Doubles:
     return np.array(values, np.float64)
 
 
-def class_weights(given: ClassWeight, labels: Encoded, weights: Doubles) -> Doubles:
-    """A factor for each label. Every document here has a label."""
+def scaled(weights: Doubles) -> Doubles:
+    """Only ratios matter, and this keeps sums from overflowing. A power of two rounds nothing."""
+    return np.asarray(np.ldexp(weights, 1 - math.frexp(weights.max())[1]))
+
+
+def class_weights(
+    given: ClassWeight, labels: Encoded, weights: Doubles, multilabel: bool
+) -> Doubles:
+    """A factor for each label. For multi-label data, it weighs the label against the rest."""
     if given is None:
         return np.ones(len(labels.names))
     if isinstance(given, Mapping):
@@ -48,6 +55,11 @@ def class_weights(given: ClassWeight, labels: Encoded, weights: Doubles) -> Doub
                 raise DragpushError(
                     f"class_weight names {name!r}, which no document has. "
                     f"The labels are: {listed(map(repr, labels.names))}."
+                )
+            if multilabel and is_weight(factor) and not 1e-6 <= float(factor) <= 1e6:
+                raise DragpushError(
+                    f"class_weight[{name!r}] is {factor!r}. With several labels per document, it "
+                    "must be from 0.000001 to 1,000,000."
                 )
             if not is_weight(factor):
                 raise DragpushError(
@@ -58,5 +70,6 @@ def class_weights(given: ClassWeight, labels: Encoded, weights: Doubles) -> Doub
         raise DragpushError(
             f'class_weight must be "balanced" or a dict from label to weight, not {given!r}.'
         )
-    totals = np.bincount(labels.ids, weights, len(labels.names))
-    return np.asarray(totals.mean() / np.where(totals > 0, totals, np.inf), np.float64)
+    totals = np.bincount(labels.sets.ids, weights[labels.sets.owners], len(labels.names))
+    others = np.maximum(weights.sum() - totals, totals) if multilabel else totals.mean()
+    return np.asarray(others / np.where(totals > 0, totals, np.inf), np.float64)

@@ -2,20 +2,23 @@
 
 import numpy as np
 
-from dragpush.learners.learner import Block, Shape
+from dragpush.learners.class_sums import ClassSums
+from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles, Integers
-from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import row_at
-from dragpush.runtime.table import Linear, Table, add_row, scale_labels, squared_norms, zero_table
+from dragpush.runtime.table import Linear, Table, scale_labels, squared_norms, table_of
 
 
 class Centroid:
-    def __init__(self, shape: Shape, options: Options) -> None:
-        self.sums = zero_table(shape.terms, shape.labels)
+    most_passes = 0
+    shuffles = False
+
+    def __init__(self, task: Task, options: Options) -> None:
+        self.task = task
+        self.class_sums = ClassSums(task, precise=not self.shuffles)
 
     def start(self, block: Block) -> None:
-        _sum_documents(self.sums, block)
+        self.class_sums.add(block)
 
     def next_pass(self) -> bool:
         return False
@@ -24,18 +27,24 @@ class Centroid:
         """The sums are all that there is to learn."""
 
     def finish(self) -> Linear:
-        """Normalise each centroid (eq. 2), so that a score is a cosine (eq. 3)."""
-        scale_labels(self.sums, inverse_norms(squared_norms(self.sums)))
-        return Linear(self.sums, np.zeros(self.sums.labels, np.float32))
+        return self.normalised(self.summed_centroids())
+
+    def summed_centroids(self) -> Table:
+        """Against the rest, label k has two: its own in column k, the rest's in k + labels."""
+        if self.task.against_rest:
+            own, everything = np.hsplit(self.class_sums.table.matrix, [-1])
+            return table_of(np.hstack([own * self.task.label_weights, everything - own]))
+        sums = self.class_sums.table
+        return sums._replace(cells=sums.cells.astype(np.float32, copy=False))
+
+    def normalised(self, sums: Table) -> Linear:
+        """Eq. 2, so that a score is a cosine (eq. 3), or its lead over the rest's cosine."""
+        scale_labels(sums, inverse_norms(squared_norms(sums)))
+        if self.task.against_rest:
+            sums = table_of(np.subtract(*np.hsplit(sums.matrix, 2)))
+        return Linear(sums, np.zeros(sums.labels, np.float32))
 
 
 def inverse_norms(squares: Doubles) -> Doubles:
     """0 for a centroid with no terms, which is then similar to nothing."""
     return np.divide(1, np.sqrt(squares), out=np.zeros(len(squares)), where=squares > 0)
-
-
-@kernel
-def _sum_documents(sums: Table, block: Block) -> None:
-    """Eq. 1."""
-    for index in range(len(block.labels)):
-        add_row(sums, block.labels[index], row_at(block.rows, index), block.weights[index])

@@ -9,14 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from dragpush.learners.centroid import Centroid, inverse_norms
-from dragpush.learners.learner import Block, Shape
+from dragpush.learners.learner import Block, Task, signed_weights
 from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles, Floats, Integers, double, signed, single
-from dragpush.runtime.kernel import inline, kernel
+from dragpush.runtime.kernel import inline, kernel, loop
 from dragpush.runtime.ranking import position_of_largest
-from dragpush.runtime.rows import Row, prefetch_row, row_at
-from dragpush.runtime.table import SLACK, Table, get_weight, score_row, set_weight, squared_norms
+from dragpush.runtime.rows import Row, visit
+from dragpush.runtime.table import (
+    SLACK,
+    Linear,
+    Table,
+    get_weight,
+    score_row,
+    set_weight,
+    squared_norms,
+)
 
+_DEFAULT_PASSES = 8
 # A tracked norm that falls this far in one step is rounding error: the centroid is empty.
 _EMPTIED = 1e-9
 
@@ -36,33 +45,41 @@ class Rule(NamedTuple):
 
 
 class LargeMarginDragPushing(Centroid):
-    def __init__(self, shape: Shape, options: Options) -> None:
-        super().__init__(shape, options)
+    shuffles = True
+
+    def __init__(self, task: Task, options: Options) -> None:
+        super().__init__(task, options)
         self.rule = Rule(options.error_weight, options.margin_weight, options.min_margin)
-        self.centroids: Centroids | None = None
-        self.similarities = np.empty(shape.labels + SLACK, np.float32)
-        self.corrections = 0
+        self.most_passes = options.passes_or(_DEFAULT_PASSES)
+        self.passes = self.corrections = 0
+        self.scores, self.weights = np.empty((2, 2 * task.labels + SLACK), np.float32)
 
     def next_pass(self) -> bool:
-        if self.centroids is None:
-            squares = squared_norms(self.sums)
-            inverses = inverse_norms(squares).astype(np.float32)
-            self.centroids = Centroids(self.sums, squares, inverses)
+        if self.passes == 0:
+            sums = self.summed_centroids()
+            squares = squared_norms(sums)
+            self.centroids = Centroids(sums, squares, inverse_norms(squares).astype(np.float32))
         elif self.corrections == 0:
             return False
-        self.corrections = 0
-        return True
+        self.passes, self.corrections = self.passes + 1, 0
+        return self.passes <= self.most_passes
 
     def step(self, block: Block, visits: Integers) -> None:
-        assert self.centroids is not None
-        self.corrections += _refine(self.centroids, self.rule, block, visits, self.similarities)
+        shared = (self.centroids, self.rule, block, visits, self.scores)
+        if self.task.against_rest:
+            self.corrections += _refine_against_rest(*shared, self.task, self.weights)
+        else:
+            self.corrections += _refine(*shared)
+
+    def finish(self) -> Linear:
+        return self.normalised(self.centroids.sums)
 
 
 class DragPushing(LargeMarginDragPushing):
     """Only errors count."""
 
-    def __init__(self, shape: Shape, options: Options) -> None:
-        super().__init__(shape, options)
+    def __init__(self, task: Task, options: Options) -> None:
+        super().__init__(task, options)
         self.rule = self.rule._replace(min_margin=0.0)
 
 
@@ -73,16 +90,55 @@ def _refine(
     """Drag and push for each document whose margin is too small, and count them."""
     corrections = 0
     for turn in range(len(visits)):
-        prefetch_row(block.rows, visits[min(turn + 2, len(visits) - 1)])
-        document, own = row_at(block.rows, visits[turn]), block.labels[visits[turn]]
+        document = visit(block.rows, visits, turn)
+        own, weight = signed(block.labels.ids[visits[turn]]), block.weights[visits[turn]]
         rival, margin = _nearest_rival(centroids, document, own, similarities)
-        if len(document.terms) and (margin <= 0 or margin < rule.min_margin):
-            weight = rule.error_weight if margin <= 0 else rule.margin_weight
-            weight *= block.weights[visits[turn]]
-            _move(centroids, signed(own), document, single(weight))  # drag, eq. 6 and 7
-            _move(centroids, rival, document, single(-weight))  # push, eq. 8 and 9
-            corrections += 1
+        step = _step_for(rule, margin) * weight
+        if step:
+            corrections += _drag_and_push(centroids, own, rival, document, step)
     return corrections
+
+
+@kernel
+def _refine_against_rest(
+    centroids: Centroids,
+    rule: Rule,
+    block: Block,
+    visits: Integers,
+    products: Floats,
+    task: Task,
+    weights: Floats,
+) -> int:
+    """The same for each label on its own, with the rest as its only rival."""
+    corrections = 0
+    for turn in range(len(visits)):
+        document = visit(block.rows, visits, turn)
+        score_row(centroids.sums, document, products)
+        signed_weights(task, block, visits[turn], weights)
+        for label in range(task.labels):
+            rest = label + task.labels
+            own, rival = (label, rest) if weights[label] > 0 else (rest, label)
+            inverses = centroids.inverse_norms
+            margin = products[own] * inverses[own] - products[rival] * inverses[rival]
+            step = _step_for(rule, margin) * abs(weights[label])
+            if step:
+                corrections += _drag_and_push(centroids, own, rival, document, step)
+    return corrections
+
+
+@inline
+def _step_for(rule: Rule, margin: float) -> float:
+    if margin <= 0:
+        return rule.error_weight
+    return rule.margin_weight if margin < rule.min_margin else 0.0
+
+
+@loop
+def _drag_and_push(centroids: Centroids, own: int, rival: int, document: Row, step: float) -> bool:
+    """False if the document is empty, and so moves nothing."""
+    _move(centroids, own, document, single(step))  # eq. 6 and 7
+    _move(centroids, rival, document, single(-step))  # eq. 8 and 9
+    return len(document.terms) > 0
 
 
 @inline

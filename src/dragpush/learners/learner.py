@@ -2,25 +2,35 @@
 
 from typing import NamedTuple, Protocol
 
-from dragpush.runtime.arrays import Floats, Ids, Integers
+from dragpush.runtime.arrays import Floats, Integers, signed
+from dragpush.runtime.kernel import inline
+from dragpush.runtime.label_sets import LabelSets
 from dragpush.runtime.rows import Rows
 from dragpush.runtime.table import Linear
 
 
-class Shape(NamedTuple):
+class Task(NamedTuple):
+    """What to learn: weights for `labels` labels, numbered from `first`."""
+
     terms: int
     labels: int
+    against_rest: bool  # a yes or no for each label, not a choice among them
+    label_weights: Floats  # against the rest, a factor on the weights of a label's own documents
+    first: int = 0
 
 
 class Block(NamedTuple):
     """Some training documents. A learner sees one block at a time, and may see it again."""
 
     rows: Rows
-    labels: Ids
+    labels: LabelSets
     weights: Floats
 
 
 class Learner(Protocol):
+    most_passes: int
+    shuffles: bool  # whether the order of documents matters
+
     def start(self, block: Block) -> None:
         """Gather what adds up over documents, such as centroids. Called once for each block."""
 
@@ -31,3 +41,14 @@ class Learner(Protocol):
         """Learn from these rows of the block, in this order. A pass visits each row once."""
 
     def finish(self) -> Linear: ...
+
+
+@inline
+def signed_weights(task: Task, block: Block, index: int, out: Floats) -> None:
+    """For each label of the task, the document's weight: negative if it is one of the rest."""
+    for label in range(task.labels):
+        out[label] = -block.weights[index]
+    for place in range(block.labels.offsets[index], block.labels.offsets[index + 1]):
+        label = signed(block.labels.ids[place]) - task.first
+        if 0 <= label < task.labels:
+            out[label] = block.weights[index] * task.label_weights[label]

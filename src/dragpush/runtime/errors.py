@@ -1,9 +1,23 @@
 """The error for a user's mistake, and the channel for notices."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 notices = logging.getLogger("dragpush")
+_silent = ContextVar("silent", default=False)
+notices.addFilter(lambda _: not _silent.get())
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For inner work, whose notices would repeat or would describe data that the user never saw."""
+    token = _silent.set(True)
+    try:
+        yield
+    finally:
+        _silent.reset(token)
 
 
 class DragpushError(ValueError):

@@ -30,17 +30,19 @@ def row_at(rows: Rows, index: int) -> Row:
 
 
 @inline
-def prefetch_row(rows: Rows, index: int) -> None:
-    """For shuffled visits, which the processor cannot foresee."""
-    for position in range(rows.offsets[index], rows.offsets[index + 1], 16):
+def visit(rows: Rows, order: Integers, turn: int) -> Row:
+    """The row order[turn]. It fetches a later one too, since no processor can foresee a shuffle."""
+    coming = order[min(turn + 2, len(order) - 1)]
+    for position in range(rows.offsets[coming], rows.offsets[coming + 1], 16):
         prefetch(rows.terms, position)
         prefetch(rows.values, position)
+    return row_at(rows, order[turn])
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:
     lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
     return Rows(
         np.cumsum(lengths),
-        np.concatenate([part.terms for part in parts]),
-        np.concatenate([part.values for part in parts]),
+        np.concatenate([np.zeros(0, np.uint32), *(part.terms for part in parts)]),
+        np.concatenate([np.zeros(0, np.float32), *(part.values for part in parts)]),
     )

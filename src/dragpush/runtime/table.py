@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import overload
+from numpy.typing import DTypeLike, NDArray
 
 from dragpush.runtime.arrays import Doubles, Floats, unsigned
 from dragpush.runtime.errors import DragpushError
@@ -44,7 +45,7 @@ class Linear(NamedTuple):
     bias: Floats
 
 
-def zero_table(terms: int, labels: int) -> Table:
+def zero_table(terms: int, labels: int, dtype: DTypeLike = np.float32) -> Table:
     size = 4 * terms * labels
     if size > MAX_TABLE_BYTES:
         raise DragpushError(
@@ -52,7 +53,14 @@ def zero_table(terms: int, labels: int) -> Table:
             f"limit is {MAX_TABLE_BYTES // 2**30} GiB. Keep fewer terms with max_features or "
             "min_df, or check that the labels are categories and not ids."
         )
-    return DenseTable(np.zeros(terms * labels + SLACK, np.float32), terms, labels)
+    return DenseTable(np.zeros(terms * labels + SLACK, dtype), terms, labels)
+
+
+def table_of(matrix: NDArray[Any]) -> Table:
+    """A copy of a terms × labels matrix."""
+    table = zero_table(*matrix.shape)
+    table.matrix[:] = matrix
+    return table
 
 
 def score_row(table: Table, row: Row, scores: Floats) -> None:

@@ -3,11 +3,22 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+_cancelled: ContextVar[Event | None] = ContextVar("cancelled", default=None)
+
+
+def stop_if_cancelled() -> None:
+    """Long work calls this now and then, because Ctrl-C reaches only the main thread."""
+    if (cancelled := _cancelled.get()) and cancelled.is_set():
+        raise CancelledError
 
 
 def usable_cores() -> int:
@@ -25,7 +36,8 @@ def map_in_order(
         yield from map(work, items)
         return
     # A pool per call: one that outlived the call would hang in a forked child.
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="dragpush")
+    cancelled = Event()
+    pool = ThreadPoolExecutor(workers, "dragpush", _cancelled.set, (cancelled,))
     try:
         ahead: deque[Future[Result]] = deque()
         for item in items:
@@ -35,4 +47,5 @@ def map_in_order(
         while ahead:
             yield ahead.popleft().result()
     finally:
+        cancelled.set()
         pool.shutdown(cancel_futures=True)

@@ -1,0 +1,92 @@
+"""dragpush compare"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from dragpush.cli.parameters import (
+    AsJson,
+    DataFile,
+    Encoding,
+    LabelColumns,
+    LabelSeparator,
+    Learning,
+    TextColumns,
+)
+from dragpush.cli.terminal import aligned, progress_bars, show
+from dragpush.options import Options
+from dragpush.runtime.errors import DragpushError
+
+_DEFAULT_FOLDS = 5
+
+
+def compare(
+    *files: DataFile,
+    test: Annotated[tuple[Path, ...], Parameter(metavar="FILE", show_default=False)] = (),
+    folds: int | None = None,
+    text: TextColumns = (),
+    label: LabelColumns = (),
+    label_separator: LabelSeparator = None,
+    as_json: AsJson = False,
+    encoding: Encoding = None,
+    options: Learning = None,
+) -> None:
+    """Try every method, and scikit-learn's LinearSVC, on your own data.
+
+    For example:
+      dragpush compare tickets.csv
+      dragpush compare tickets.csv --test test.csv --features paper --json
+
+    Args:
+        test: Score on this file.
+        folds: Score by cross-validation. Without --test, 5 folds are the default.
+    """
+    from dragpush.files import datasets
+    from dragpush.files.label_cells import Splitting
+    from dragpush.workflows.compare import Sample, compare
+
+    options = options or Options()
+    if test and folds is not None:
+        raise DragpushError("Give --test or --folds, not both.")
+    if options.method != Options.method:
+        raise DragpushError("compare tries every method, so leave out --method.")
+    folds = _DEFAULT_FOLDS if folds is None else folds
+    with progress_bars():
+        sheets = datasets.read_sheets(files, encoding)
+        data = datasets.labelled(
+            sheets, text, label, Splitting(options.multilabel, label_separator)
+        )
+        datasets.check_varied(data, sheets[0], options.multilabel)
+        held_out = None
+        if test:
+            columns = data.columns
+            splitting = Splitting(data.labels.in_lists, columns.label_separator, data.labels.names)
+            sheets = datasets.read_sheets(test, encoding)
+            held_out = Sample(
+                *datasets.labelled(sheets, columns.text, columns.label, splitting)[:2]
+            )
+        results, multilabel = compare(Sample(*data[:2]), held_out, folds, options)
+
+    metric, documents = (
+        results[0].evaluation.headline(multilabel)[0],
+        results[0].evaluation.documents,
+    )
+    if as_json:
+        methods = [
+            result._asdict() | {"evaluation": None} | result.evaluation.as_dict()
+            for result in results
+        ]
+        for method in methods:
+            del method["evaluation"], method["labels"]
+        report = {"metric": metric, "folds": None if test else folds, "methods": methods}
+        show(json.dumps(report, indent=2))
+        return
+    rows = [("method", metric, "±", "macro-F1", "train s", "predict s")]
+    for name, evaluation, *seconds in results:
+        _, value, error = evaluation.headline(multilabel)
+        shares = (f"{value:.1%}", f"{196 * error:.1f}", f"{evaluation.macro_f1:.1%}")
+        rows.append((name, *shares, f"{seconds[0]:.3f}", f"{seconds[1]:.3f}"))
+    how = "of the test file" if test else f"by {folds}-fold cross-validation; times are for a fold"
+    show(*aligned(rows), "", f"Scored on {documents:,} documents {how}. ± spans 95% confidence.")

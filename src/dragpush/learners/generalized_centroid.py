@@ -1,0 +1,58 @@
+"""The generalized centroid (Gkanogiannis and Kalamboukis 2008, eq. 2).
+
+The paper does not give its threshold. This takes the one with the best F1 on the training set.
+"""
+
+import numpy as np
+
+from dragpush.learners.class_sums import ClassSums
+from dragpush.learners.learner import Block, Task, signed_weights
+from dragpush.learners.planes import as_distances
+from dragpush.options import Options
+from dragpush.runtime.arrays import Floats, Integers
+from dragpush.runtime.kernel import kernel
+from dragpush.runtime.ranking import best_f1_threshold
+from dragpush.runtime.rows import row_at
+from dragpush.runtime.table import SLACK, Linear, Table, score_row, table_of
+
+
+class GeneralizedCentroid:
+    most_passes = 1
+    shuffles = False
+
+    def __init__(self, task: Task, options: Options) -> None:
+        self.task = task
+        self.class_sums = ClassSums(task, precise=True)
+        self.scores: list[Floats] = []
+        self.weights: list[Floats] = []
+
+    def start(self, block: Block) -> None:
+        self.class_sums.add(block)
+
+    def next_pass(self) -> bool:
+        if self.scores:
+            return False
+        means = self.class_sums.means()
+        self.normals = table_of((means[:, 0] - means[:, 1]).T)
+        return True
+
+    def step(self, block: Block, visits: Integers) -> None:
+        scores = np.empty((len(visits), self.task.labels + SLACK), np.float32)
+        weights = np.empty((len(visits), self.task.labels), np.float32)
+        _score_documents(self.task, self.normals, block, visits, scores, weights)
+        self.scores.append(scores[:, :-SLACK].T.copy())
+        self.weights.append(weights.T.copy())
+
+    def finish(self) -> Linear:
+        scores, weights = np.hstack(self.scores), np.hstack(self.weights)
+        thresholds = np.array(list(map(best_f1_threshold, scores, weights)))
+        return as_distances(self.normals, thresholds)
+
+
+@kernel
+def _score_documents(
+    task: Task, normals: Table, block: Block, visits: Integers, scores: Floats, weights: Floats
+) -> None:
+    for turn in range(len(visits)):
+        score_row(normals, row_at(block.rows, visits[turn]), scores[turn])
+        signed_weights(task, block, visits[turn], weights[turn])

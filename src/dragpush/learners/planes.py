@@ -1,0 +1,16 @@
+"""Hyperplanes that were learned one by one, put on one scale."""
+
+import numpy as np
+
+from dragpush.learners.centroid import inverse_norms
+from dragpush.runtime.arrays import Doubles
+from dragpush.runtime.table import Linear, Table, scale_labels, squared_norms
+
+
+def as_distances(normals: Table, thresholds: Doubles) -> Linear:
+    """Scores as signed distances from the planes, so that labels can be ranked. No yes or no
+    changes."""
+    factors = inverse_norms(squared_norms(normals))
+    factors[factors == 0] = 1
+    scale_labels(normals, factors)
+    return Linear(normals, (-thresholds * factors).astype(np.float32))

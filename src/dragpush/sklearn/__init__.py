@@ -1,0 +1,20 @@
+"""scikit-learn estimators: thin wrappers over the code that `dragpush.train` runs."""
+
+from dragpush.sklearn.matrix import (
+    CentroidClassifier,
+    DragPushingClassifier,
+    GeneralizedCentroidClassifier,
+    LargeMarginDragPushingClassifier,
+    TangentClassifier,
+)
+from dragpush.sklearn.text import TextClassifier, TextVectorizer
+
+__all__ = [
+    "CentroidClassifier",
+    "DragPushingClassifier",
+    "GeneralizedCentroidClassifier",
+    "LargeMarginDragPushingClassifier",
+    "TangentClassifier",
+    "TextClassifier",
+    "TextVectorizer",
+]

@@ -1,0 +1,81 @@
+"""scikit-learn's conventions for targets, scores and coefficients."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+
+from dragpush.inputs.labels import Encoded, Label
+from dragpush.options import Options
+from dragpush.runtime.label_sets import one_each, sets_of_matrix
+from dragpush.runtime.table import Linear
+
+Array = NDArray[Any]
+_NEVER = -1e6  # the score of a class that no document taught
+
+
+def options_of(estimator: BaseEstimator, **fixed: Any) -> Options:
+    given = estimator.get_params()
+    return Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given} | fixed)
+
+
+def encode_targets(y: Any) -> tuple[Array, Encoded]:
+    """`classes_`, and the labels: one for each sample, or a matrix with a 0/1 column for each."""
+    y = check_array(y, accept_sparse=True, ensure_2d=False, dtype=None, input_name="y")
+    check_classification_targets(y)
+    if is_multilabel(y):
+        classes = np.arange(y.shape[1])
+        return classes, Encoded(classes.tolist(), sets_of_matrix(y), in_lists=True)
+    if sparse.issparse(y):
+        raise ValueError("A sparse y must have a 0/1 column for each label.")
+    classes, ids = np.unique(column_or_1d(y, warn=True), return_inverse=True)
+    return classes, Encoded(classes.tolist(), one_each(ids), in_lists=False)
+
+
+class LinearClassifier(ClassifierMixin, BaseEstimator):
+    classes_: Array
+
+    def decision_function(self, X: Any) -> Array:
+        """A score for each class; for two classes, the second's lead over the first."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> Array:
+        scores = self.decision_function(X)
+        if self.multilabel_:
+            return (scores > 0).astype(np.int64)
+        if scores.ndim == 1:
+            scores = np.column_stack([np.zeros(len(scores)), scores])
+        # A tie, as for a row with no features, goes to the commonest class.
+        by_size = np.argsort(-self.class_count_, kind="stable")
+        return np.asarray(self.classes_[by_size[scores[:, by_size].argmax(axis=1)]])
+
+    def _adopt(self, classes: Array, labels: Encoded, learned: list[Label]) -> None:
+        places = {name: place for place, name in enumerate(labels.names)}
+        self.classes_ = classes
+        self.multilabel_ = labels.in_lists
+        self.class_count_ = np.bincount(labels.sets.ids, minlength=len(classes))
+        self._learned = [places[name] for name in learned]
+
+    def _by_class(self, values: Array, missing: float = _NEVER) -> Array:
+        """From a column for each learned label to scikit-learn's columns."""
+        table = np.full((len(values), len(self.classes_)), missing)
+        table[:, self._learned] = values
+        binary = len(self.classes_) == 2 and not self.multilabel_
+        return table[:, 1:] - table[:, :1] if binary else table
+
+    def _coefficients(self, linear: Linear) -> tuple[Array, Array]:
+        return self._by_class(linear.table.matrix, 0.0).T, self._by_class(linear.bias[None])[0]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def flat_if_binary(scores: Array) -> Array:
+    return scores[:, 0] if scores.shape[1] == 1 else scores

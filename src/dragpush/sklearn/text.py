@@ -1,0 +1,119 @@
+"""Estimators that take text."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from dragpush.decision.scoring import NO_ANSWER
+from dragpush.features.vectorizer import BLOCK_BYTES, Vectorizer
+from dragpush.features.vocabulary import fit_vectorizer
+from dragpush.inputs.texts import as_texts
+from dragpush.inputs.weights import ClassWeight
+from dragpush.options import Features, OptionFields, Options
+from dragpush.runtime.matrices import to_scipy
+from dragpush.runtime.rows import Rows, concatenate
+from dragpush.runtime.threads import map_in_order
+from dragpush.sklearn.base import (
+    Array,
+    LinearClassifier,
+    encode_targets,
+    flat_if_binary,
+    options_of,
+)
+from dragpush.training import train
+
+
+class _TakesText(BaseEstimator):
+    vectorizer_: Vectorizer
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        check_is_fitted(self)
+        return np.array(self.vectorizer_.spellings(range(len(self.vectorizer_.is_word))), object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TextClassifier(OptionFields, LinearClassifier, _TakesText):
+    """`dragpush.train` as an estimator, with its options. The trained `Model` is `model_`.
+
+    A text with no known word gets the commonest label.
+    """
+
+    class_weight: ClassWeight = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        texts, (classes, labels) = as_texts(X), encode_targets(y)
+        check_consistent_length(range(len(texts)), labels.sets.sizes)
+        self.model_ = train(
+            texts,
+            labels,
+            sample_weight=sample_weight,
+            class_weight=self.class_weight,
+            **asdict(options_of(self)),
+        )
+        self.vectorizer_ = self.model_.contents.vectorizer
+        self._adopt(classes, labels, self.model_.labels)
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        check_is_fitted(self)
+        scores, best = self.model_.score_texts(as_texts(X), self.threads)
+        table = self._by_class(scores)
+        # With nothing to go on, say no to every label, or let all classes tie.
+        table[best == NO_ANSWER] = -1 if self.multilabel_ else 0
+        return flat_if_binary(table)
+
+    @property
+    def coef_(self) -> Array:
+        return self._coefficients(self.model_.contents.linear)[0]
+
+    @property
+    def intercept_(self) -> Array:
+        return self._coefficients(self.model_.contents.linear)[1]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TextVectorizer(TransformerMixin, _TakesText):
+    """Text to a sparse matrix with rows of length 1. `max_features` needs `y`."""
+
+    features: Features = Options.features
+    language: str | None = Options.language
+    sublinear_tf: bool = Options.sublinear_tf
+    min_df: int = Options.min_df
+    max_features: int | None = Options.max_features
+    threads: int | None = Options.threads
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self._matrix(self._fit(X, y))
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        texts = as_texts(X)
+        blocks = map_in_order(
+            lambda span: self.vectorizer_.transform(texts.block(span)),
+            texts.spans(BLOCK_BYTES),
+            self.threads,
+        )
+        return self._matrix(list(blocks))
+
+    def _fit(self, X: Any, y: Any) -> list[Rows]:
+        texts, labels = as_texts(X), None
+        if y is not None and self.max_features:
+            labels = encode_targets(y)[1].sets
+            check_consistent_length(range(len(texts)), labels.sizes)
+        self.vectorizer_, blocks = fit_vectorizer(texts, labels, options_of(self))
+        return blocks
+
+    def _matrix(self, blocks: list[Rows]) -> Any:
+        return to_scipy(concatenate(blocks), len(self.vectorizer_.is_word))

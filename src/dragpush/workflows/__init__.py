@@ -1,0 +1,1 @@
+"""Jobs that take several steps with models: comparing methods and the like."""
