@@ -53,7 +53,7 @@ class Dragpush(Contender):
         return self.model.predict(texts, threads=threads)
 
     def predict_one(self, text: str) -> Any:
-        return self.model.predict(text)
+        return self.model.top(text, 1)  # the label with its confidence
 
     def save(self, path: Path) -> None:
         self.model.save(path)
@@ -184,6 +184,7 @@ class VowpalWabbit(FileReader):
 
 
 CONTENDERS: dict[str, Callable[[Path], Contender]] = {
+    "dragpush default": Dragpush,
     "dragpush lmdp words": partial(Dragpush, method="lmdp", features="words"),
     "dragpush lmdp paper": partial(Dragpush, method="lmdp", features="paper"),
     "dragpush tangent words": partial(Dragpush, method="tangent", features="words"),

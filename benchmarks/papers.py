@@ -71,7 +71,12 @@ def paper_matrices(training: Split, test: Split) -> tuple[Any, Any]:
 
 def table_1_row(training: Split, test: Split) -> list[float]:
     def micro_f1(**options: str) -> float:
-        return 100 * dragpush.train(*training, features="paper", **options).evaluate(*test).micro_f1
+        return (
+            100
+            * dragpush.train(*training, features="paper", holdout=0, **options)
+            .evaluate(*test)
+            .micro_f1
+        )
 
     known, new = paper_matrices(training, test)
     binarizer = MultiLabelBinarizer()
@@ -111,7 +116,9 @@ def tan(folder: Path) -> None:
         known, new = paper_matrices(training, test)
         rows[corpus] = [
             100
-            * dragpush.train(*training, features="paper", method=method).evaluate(*test).accuracy
+            * dragpush.train(*training, features="paper", holdout=0, method=method)
+            .evaluate(*test)
+            .accuracy
             for method in ("centroid", "dragpushing", "lmdp")
         ]
         svm, lmdp = LinearSVC(), LargeMarginDragPushingClassifier()

@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 from operator import itemgetter
 
 import numpy as np
 import regex
+from scipy.stats import entropy
 
 UNSPACED = r"[[\p{L}\p{Nl}]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{lb=CJ}\p{lb=SA}]]"
 TOKEN = regex.compile(
@@ -131,3 +132,47 @@ def tangent(documents, positive, weights, rotation, passes):
         for side in (positive, ~positive)
     )
     return (w1 - w2) / 2, (theta1 - theta2) / 2
+
+
+def pieces(word, long):
+    if not word[0].isalnum():
+        return []
+    marked = f"<{word}>"
+    found = [marked[at : at + 4] for at in range(len(marked) - 3)]
+    if long:
+        found = [marked[: n + 1] for n in (4, 6) if len(word) >= n] + [marked[-6:]] * (
+            len(word) >= 8
+        )
+    found += ["#" + regex.sub("[0-9]", "0", word)] * bool(regex.search("[0-9]", word))
+    return [f"[{piece}]" for piece in found]
+
+
+def auto_features(texts, labels, long):
+    """For Latin text without accents: the terms, and the documents × terms matrix."""
+    tokens = [
+        words(t) if long else regex.findall(r"[^\W_]+|[\p{P}\p{S}]", t.lower()) for t in texts
+    ]
+    tokens = [[unicodedata.normalize("NFC", word) for word in each] for each in tokens]
+    kinds = [
+        (tokens, 1),
+        ([[p for word in each for p in pieces(word, long)] for each in tokens], 1),
+        (
+            [list(map(" ".join, pairwise(["<s>", *each, "</s>"]))) for each in tokens],
+            3 if long else 2,
+        ),
+    ]
+    classes = np.array(labels)[:, None] == np.unique(labels)
+    names, blocks = [], []
+    for documents, least in kinds:
+        frequencies = Counter(term for document in documents for term in set(document))
+        terms = [term for term, frequency in frequencies.items() if frequency >= least]
+        tf = np.array([[counts[term] for term in terms] for counts in map(Counter, documents)])
+        idf = 1 + np.log((len(texts) + 1) / ((tf > 0).sum(axis=0) + 1))
+        sizes = classes.sum(axis=0)
+        spread = (tf > 0).T @ (classes * sizes.mean() / sizes) + 0.2 / len(sizes)
+        h = np.maximum(1 - entropy(spread, base=len(sizes), axis=1), 1e-4)
+        blocks.append((tf > 0) * (1 + np.log(np.maximum(tf, 1))) * np.sqrt(idf * h))
+        names += terms
+    length = np.linalg.norm(blocks[0], axis=1, keepdims=True)
+    parts = [blocks[0] / length, unit(blocks[1]) * (1 if long else 1.4), blocks[2] / length]
+    return names, unit(np.hstack(parts))

@@ -13,12 +13,12 @@ from dragpush.fitting.passes import fit
 from dragpush.inputs.texts import as_texts
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
-from dragpush.runtime.label_sets import one_each, sets_of_matrix
+from dragpush.runtime.id_lists import lists_of_matrix, one_each
 from dragpush.runtime.rows import Rows
 
 
 def scan_block(block):
-    tokens = split(fold(block, current_alphabet(symbols=True)))
+    tokens = split(fold(block, current_alphabet("meaningful")))
     found = [
         bytes(tokens.text[a:b]).decode() for a, b in zip(tokens.starts, tokens.ends, strict=True)
     ]
@@ -45,14 +45,14 @@ def to_rows(matrix):
 def fitted(documents, labels, weights, parts=1, **options):
     """`labels` is a label for each document, or a 0/1 column for each label."""
     multilabel = labels.ndim == 2
-    sets = sets_of_matrix(labels) if multilabel else one_each(labels)
+    sets = lists_of_matrix(labels) if multilabel else one_each(labels)
     blocks = [
         Block(to_rows(documents[rows]), sets.take(rows), np.float32(weights[rows]))
         for rows in np.array_split(np.arange(len(labels)), parts)
     ]
     count = labels.shape[1] if multilabel else int(labels.max()) + 1
     task = Task(documents.shape[1], count, multilabel, np.ones(count, np.float32))
-    return fit(blocks, task, Options(**options))
+    return fit(blocks, task, Options(**options)).linear
 
 
 def to_dense(rows, terms):

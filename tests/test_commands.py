@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def test_predict_reads_several_files_and_standard_input(trained, monkeypatch):
 
 def test_say_prints_a_line_for_each_text(trained):
     outcome = trained("predict", "tickets.dragpush", "--say", "-charged twice", "--say", "?")
-    assert outcome.out == "billing\n\n"
+    assert re.fullmatch(r"billing \(\d+%\)\n\(no label\)\n", outcome.out)
     assert "No label for 1 text" in outcome.err
 
 

@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 import dragpush
 from dragpush.fitting.folds import assign_folds
 from dragpush.learners import LEARNERS
-from dragpush.runtime.label_sets import one_each
+from dragpush.runtime.id_lists import one_each
 from tests.test_multilabel import TRAINING
 
 

@@ -7,27 +7,27 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import mutual_info_score
 
 import dragpush
-from dragpush.features import vocabulary
+from dragpush.features.class_statistics import class_counts, information_gain, members_of
+from dragpush.features.corpus import count_corpus
 from dragpush.features.counting import count_terms
+from dragpush.features.fitting import weigh_corpus
 from dragpush.features.key_index import find, number
-from dragpush.features.selection import information_gain
-from dragpush.inputs.texts import as_texts
+from dragpush.inputs.texts import Texts, as_texts
 from dragpush.options import Options
 from dragpush.runtime.arrays import NO_ID
-from dragpush.runtime.label_sets import one_each
-from dragpush.runtime.rows import concatenate
+from dragpush.runtime.id_lists import one_each
 from tests import reference
 from tests.support import saved, to_dense, to_rows
 
 
 def fitted(texts, labels=None, **options):
     """The terms, the training matrix, and the matrix that the vectorizer gives for those texts."""
-    ids = np.unique(labels or [0] * len(texts), return_inverse=True)[1]
-    documents = as_texts(texts)
-    vectorizer, blocks = vocabulary.fit_vectorizer(documents, one_each(ids), Options(**options))
-    terms = vectorizer.terms.decode().split()
+    documents, settings = as_texts(texts), Options(**options)
+    ids = labels and one_each(np.unique(labels, return_inverse=True)[1])
+    rows, count, make_vectorizer = weigh_corpus(count_corpus(documents, settings), ids, settings)
+    vectorizer = make_vectorizer()
     again = vectorizer.transform(documents.block(slice(0, len(texts))))
-    return terms, to_dense(concatenate(blocks), len(terms)), to_dense(again, len(terms))
+    return vectorizer.spellings(range(count)), to_dense(rows, count), to_dense(again, count)
 
 
 @pytest.mark.parametrize("sublinear", [True, False])
@@ -80,7 +80,8 @@ def test_min_df_counts_documents_not_occurrences():
 def test_information_gain_is_the_mutual_information():
     random = np.random.default_rng(0)
     present, labels = random.random((90, 25)) < np.linspace(0, 1, 25), random.integers(0, 4, 90)
-    gain = information_gain([to_rows(present[:40]), to_rows(present[40:])], one_each(labels), 25)
+    members = members_of(one_each(labels), np.arange(90))
+    gain = information_gain(class_counts(to_rows(present), members, 25), members.sizes, 25)
     assert_allclose(gain, [mutual_info_score(labels, term) for term in present.T], atol=1e-12)
 
 
@@ -92,7 +93,8 @@ def test_max_features_keeps_telling_terms_not_frequent_ones():
 @pytest.mark.parametrize("options", [{}, {"features": "paper", "min_df": 2, "max_features": 300}])
 def test_block_size_does_not_change_the_model(tickets, options, monkeypatch, tmp_path):
     whole = saved(dragpush.train(*tickets, **options), tmp_path)
-    monkeypatch.setattr(vocabulary, "_BLOCK_BYTES", 700)
+    spans = Texts.spans
+    monkeypatch.setattr(Texts, "spans", lambda texts, largest: spans(texts, 700))
     assert saved(dragpush.train(*tickets, **options), tmp_path) == whole
 
 
@@ -114,3 +116,32 @@ def test_counts_are_right_when_terms_collide(documents):
     for terms, start, stop in zip(documents, rows.offsets, rows.offsets[1:], strict=False):
         counts = list(zip(rows.terms[start:stop], rows.values[start:stop], strict=True))
         assert counts == [(t, terms.count(t)) for t in dict.fromkeys(terms) if t != NO_ID]
+
+
+@pytest.mark.parametrize("repeats", [1, 4], ids=["short", "long"])
+def test_auto_features_follow_their_definition(tickets, repeats):
+    texts = [" ".join(tickets.texts[row : row + repeats]) for row in range(0, 200, 2)]
+    labels, long = tickets.labels[:200:2], repeats > 1
+    terms, matrix, again = fitted(texts, labels, features="auto")
+    expected_terms, expected = reference.auto_features(texts, labels, long)
+    assert sorted(terms) == sorted(expected_terms)
+    assert_allclose(matrix, expected[:, [expected_terms.index(term) for term in terms]], atol=1e-4)
+    assert_allclose(again, matrix, atol=1e-6)
+
+
+@pytest.mark.parametrize("options", [{"min_df": 3}, {"max_features": 200}, {"language": "english"}])
+def test_auto_features_survive_selection_and_stemming(tickets, options):
+    terms, matrix, again = fitted(*tickets, features="auto", **options)
+    assert len(terms) == options.get("max_features", len(set(terms)))
+    assert any(" " in term for term in terms)
+    assert_allclose(again, matrix, atol=1e-6)
+
+
+def test_alphabets_without_spaces_get_runs_of_three():
+    terms = fitted(["กขคง 中文字", "กขค 中文字"], ["a", "b"], features="auto")[0]
+    assert {"กขค", "ก ข", "中 文", "<s> ก", "字 </s>"} <= set(terms)
+    assert not {"ขคง", "中文字"} & set(terms)
+
+
+def test_a_misspelled_word_is_known_by_its_pieces(model):
+    assert model.predict(["passwordd", "deliverey"]) == ["account", "shipping"]

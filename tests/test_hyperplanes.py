@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from dragpush.learners.learner import Block, Task
 from dragpush.learners.tangent import Tangent
 from dragpush.options import Options
-from dragpush.runtime.label_sets import sets_of_matrix
+from dragpush.runtime.id_lists import lists_of_matrix
 from tests import reference
 from tests.support import fitted, to_rows
 
@@ -64,7 +64,7 @@ def separable(draw):
 def test_each_plane_passes_through_the_points_that_the_paper_names(rotation, data):
     """d_p at first; then the centroids of the accepted negatives and the rejected positives."""
     points, positive = data
-    block = Block(to_rows(points), sets_of_matrix(positive[:, None]), np.ones(60, np.float32))
+    block = Block(to_rows(points), lists_of_matrix(positive[:, None]), np.ones(60, np.float32))
     task = Task(points.shape[1], 1, True, np.ones(1, np.float32))
     learner = Tangent(task, Options(rotation=rotation, passes=3))
     learner.start(block)

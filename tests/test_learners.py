@@ -80,7 +80,7 @@ def test_scores_are_the_matrix_product_for_any_number_of_labels(labels, seed):
     documents = random.normal(size=(6, 9)) * (random.random((6, 9)) < 0.3)
     table, bias = zero_table(9, labels), np.float32(random.normal(size=labels) - seed % 9)
     table.matrix[:] = random.normal(size=(9, labels))
-    scores, best = score(to_rows(documents), Linear(table, bias), np.ones(9, bool))
+    scores, best, _ = score(to_rows(documents), Linear(table, bias), np.ones(9, bool))
     expected = documents @ table.matrix + bias
     assert_allclose(scores.reshape(6, labels), expected, atol=1e-5)
     assert best.tolist() == np.where(documents.any(axis=1), expected.argmax(axis=1), -1).tolist()

@@ -23,7 +23,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def good(folder):
-    return saved(dragpush.train(["red apple", "green pear"], ["a", "b"]), folder)
+    return saved(dragpush.train(["red apple", "red apple", "green pear"], ["a", "a", "b"]), folder)
 
 
 def load_bytes(data, folder):
@@ -88,9 +88,11 @@ def test_a_newer_format_says_to_upgrade(good, folder):
         ("weights", lambda array: array[:, :1].copy()),
         ("weights", lambda array: array * np.nan),
         ("bias", lambda array: array[:1]),
-        ("idf", lambda array: array[:-1]),
-        ("idf", lambda array: array.astype(np.float64)),
-        ("terms", lambda array: np.tile(array, 2)),
+        ("factors", lambda array: array[:-1]),
+        ("factors", lambda array: array.astype(np.float64)),
+        ("words", lambda array: np.tile(array, 2)),
+        ("pieces", lambda array: array[:-1]),
+        ("phrases", lambda array: array + np.uint64(1000)),
         ("alphabet_starts", lambda array: array[::-1].copy()),
         ("alphabet_starts", lambda array: array + 1),
         ("alphabet_entries", lambda array: array[:-1]),

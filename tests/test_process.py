@@ -103,8 +103,8 @@ def test_the_cache_follows_kernel_sources_and_bounds_checks(tmp_path):
 
 
 def test_progress_bars_show_only_on_a_terminal(trained):
-    assert "Counting words" in on_terminal("train", "tickets.csv")
-    assert "Counting words" not in trained("train", "tickets.csv").err
+    assert "Reading words" in on_terminal("train", "tickets.csv")
+    assert "Reading words" not in trained("train", "tickets.csv").err
 
 
 @pytest.mark.usefixtures("trained")

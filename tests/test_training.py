@@ -30,7 +30,7 @@ COLUMNS = {
 
 
 @pytest.mark.parametrize("method", LEARNERS)
-@pytest.mark.parametrize("features", ["words", "paper"])
+@pytest.mark.parametrize("features", ["auto", "words", "paper"])
 def test_every_method_sorts_new_tickets(tickets, new_tickets, method, features):
     model = dragpush.train(*tickets, method=method, features=features)
     assert model.evaluate(*new_tickets).accuracy > 0.6  # guessing gets 0.17

@@ -70,7 +70,7 @@ def test_no_added_cell_is_a_formula(predict):
 def test_an_earlier_prediction_is_kept(predict):
     Path("in.csv").write_text("text,predicted\nred,old\n")
     header, row = (line.split(",")[:3] for line in predict("in.csv").splitlines())
-    assert (header, row) == (["text", "predicted", "predicted_2"], ["red", "old", "warm"])
+    assert (header, row) == (["text", "predicted", "new_predicted"], ["red", "old", "warm"])
 
 
 def test_json_records_keep_their_every_byte(predict):

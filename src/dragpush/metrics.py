@@ -1,13 +1,17 @@
 """Quality figures."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from dragpush.decision.answers import Answers
 from dragpush.inputs.labels import Label
 from dragpush.runtime.arrays import Doubles, Flags, Integers
-from dragpush.runtime.label_sets import LabelSets
+from dragpush.runtime.id_lists import IdLists
+
+_CONFIDENCE_LEVELS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
+_CALIBRATION_BINS = 15
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,27 @@ class LabelQuality:
     recall: float
     f1: float
     support: int
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What `min_confidence` would do."""
+
+    confidence: float
+    sorted: float  # the share of documents that keep a label
+    correct: float  # the share of the labels kept that are right
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Quality on documents held out of training. It holds for text like the training text."""
+
+    metric: str
+    value: float
+    error: float  # one standard error
+    baseline: float  # of always guessing the commonest label
+    documents: int
+    coverage: list[Coverage]
 
 
 @dataclass(frozen=True)
@@ -32,6 +57,9 @@ class Evaluation:
     macro_f1: float
     labels: dict[Label, LabelQuality]
     """Each label that the documents have or were given."""
+    calibration_error: float | None = None
+    """The mean gap between the given labels' probabilities and how often they are right."""
+    coverage: list[Coverage] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -43,7 +71,7 @@ class Evaluation:
         return "accuracy", self.accuracy, self.accuracy_error
 
 
-def evaluate(names: list[Label], truth: LabelSets, predicted: LabelSets) -> Evaluation:
+def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluation:
     """Both sets hold places in `names`."""
     hits = is_among(predicted, truth)
     support, given, right = (
@@ -71,10 +99,25 @@ def evaluate(names: list[Label], truth: LabelSets, predicted: LabelSets) -> Eval
     )
 
 
-def is_among(predicted: LabelSets, truth: LabelSets) -> Flags:
+def evaluate_answers(names: list[Label], truth: IdLists, answers: Answers) -> Evaluation:
+    """`evaluate`, with the figures that need probabilities."""
+    hits, probabilities = is_among(answers.labels, truth), answers.probabilities
+    firsts = probabilities[answers.labels.offsets[:-1][answers.labels.sizes > 0]]
+    coverage = [
+        Coverage(level, float((firsts >= level).sum() / truth.documents), float(hits[sure].mean()))
+        for level in _CONFIDENCE_LEVELS
+        if (sure := probabilities >= level).any()
+    ]
+    bins = np.minimum(probabilities * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int64)
+    gap = float(np.abs(np.bincount(bins, hits - probabilities)).sum() / max(len(hits), 1))
+    return replace(evaluate(names, truth, answers.labels), calibration_error=gap, coverage=coverage)
+
+
+def is_among(predicted: IdLists, truth: IdLists) -> Flags:
     """For each predicted label, whether its document has it."""
     given, right = (sets.owners << 32 | sets.ids for sets in (predicted, truth))
-    return np.isin(given, right, assume_unique=True)
+    right = np.append(np.sort(right), -1)
+    return np.asarray(right[np.searchsorted(right[:-1], given)] == given)
 
 
 def _share(part: Integers, whole: Integers) -> Doubles:

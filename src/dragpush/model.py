@@ -1,28 +1,42 @@
 """A trained classifier."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from dragpush.decision.answers import decide, spell_out
-from dragpush.decision.scoring import NO_ANSWER, score
+from dragpush.decision.answers import (
+    Answers,
+    Policy,
+    answer,
+    decide,
+    doubted,
+    join_answers,
+    likeliest,
+    probabilities_of,
+    spell_out,
+)
+from dragpush.decision.scorer import Scorer
+from dragpush.decision.scoring import NO_ANSWER, Scored
 from dragpush.features.vectorizer import BLOCK_BYTES
 from dragpush.files.model_file import FORMAT, Columns, Contents, read_model, write_model
 from dragpush.inputs.labels import Label, encode_labels, match_labels, usable_rows
-from dragpush.inputs.texts import Documents, Texts, as_texts, one_text
-from dragpush.metrics import Evaluation, evaluate
+from dragpush.inputs.texts import Documents, Texts, as_texts
+from dragpush.metrics import Estimate, Evaluation, evaluate_answers
 from dragpush.options import checked
-from dragpush.runtime.arrays import Floats, Integers
+from dragpush.runtime.arrays import Doubles, Floats
 from dragpush.runtime.errors import listed, notices
-from dragpush.runtime.label_sets import LabelSets, join_sets
+from dragpush.runtime.id_lists import join_lists
 from dragpush.runtime.progress import tracked
-from dragpush.runtime.text_block import TextBlock
 from dragpush.runtime.threads import map_in_order
+
+Result = TypeVar("Result")
 
 
 class Model:
@@ -34,16 +48,25 @@ class Model:
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents  # for the rest of this package; not a public interface
+        self._scorer = Scorer(contents.vectorizer, contents.linear)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.contents,)
 
     @property
     def labels(self) -> list[Label]:
-        """In the order of the columns of `scores`, with the types that they had in training."""
+        """In the order of the columns of `predict_proba`, with their types as given."""
         return list(self.contents.labels)
 
     @property
     def multilabel(self) -> bool:
         """Whether `predict` gives a list of labels for each text."""
-        return self.contents.multilabel
+        return self.contents.policy.multilabel
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The quality on held-out documents; None with `holdout=0` or too few documents."""
+        return self.contents.origin.estimate
 
     @property
     def columns(self) -> Columns:
@@ -56,25 +79,60 @@ class Model:
         columns = Columns(tuple(text), tuple(label), label_separator)
         return Model(self.contents._replace(origin=replace(self.contents.origin, columns=columns)))
 
-    def predict(self, texts: Documents, *, threads: int | None = None) -> Any:
+    def predict(
+        self, texts: Documents, *, min_confidence: float = 0, threads: int | None = None
+    ) -> Any:
         """Each text's best label or, if the model is multi-label, a list with the best first.
 
-        A text with no word that the model knows gets None, or an empty list. One string is one
-        document, and gets one answer.
+        A label with a probability under `min_confidence` is withheld. A text with no word that the
+        model knows gets None, or an empty list. One string is one document, and gets one answer.
         """
-        labels, multilabel = self.contents[:2]
-        if not isinstance(texts, str):
-            return spell_out(self._decide(as_texts(texts), threads), labels, multilabel)
-        scores, best = self._score(one_text(texts))
-        if multilabel:
-            return spell_out(decide(scores, best, multilabel), labels, multilabel)[0]
-        return None if best[0] == NO_ANSWER else labels[best[0]]
+        labels, policy = self.contents.labels, self.contents.policy
+        if isinstance(texts, str):
+            return self._predict_one(
+                texts, min_confidence and checked("min_confidence", min_confidence)
+            )
+        if min_confidence:
+            least = checked("min_confidence", min_confidence)
+            given = self.answers(as_texts(texts), threads).split(least)[0]
+        else:
+            given = join_lists(self.map_scores(decide, as_texts(texts), threads))
+        return spell_out(given, labels, policy.multilabel)
+
+    def predict_proba(self, texts: Documents, *, threads: int | None = None) -> Doubles:
+        """A documents × labels array, or one row for one string.
+
+        A row adds up to 1, unless the model is multi-label.
+        """
+        if isinstance(texts, str):
+            return self._probabilities(*self._scorer.one(texts))
+        tables = self.map_scores(probabilities_of, as_texts(texts), threads)
+        return np.concatenate([np.zeros((0, len(self.contents.labels))), *tables])
 
     def scores(self, texts: Documents, *, threads: int | None = None) -> Floats:
-        """A documents × labels array, or one row for one string. These are not probabilities."""
+        """Like `predict_proba`, before calibration."""
         if isinstance(texts, str):
-            return self._score(one_text(texts))[0]
-        return self.score_texts(as_texts(texts), threads)[0]
+            return self._scorer.one(texts)[0]
+        parts = self.map_scores(lambda scored, _: scored.scores, as_texts(texts), threads)
+        return np.concatenate([np.zeros(0, np.float32), *parts]).reshape(
+            -1, len(self.contents.labels)
+        )
+
+    def top(self, texts: Documents, k: int = 3, *, threads: int | None = None) -> Any:
+        """For each text its k likeliest labels, as (label, probability) pairs, best first.
+
+        A text with no word that the model knows gets an empty list.
+        """
+        labels, k = self.contents.labels, k if type(k) is int and k > 0 else checked("k", k)
+        if isinstance(texts, str):
+            scores, best, familiarity = self._scorer.one(texts)
+            if best == NO_ANSWER:
+                return []
+            order = [best] if k == 1 else (-scores).argsort(kind="stable")[:k].tolist()
+            probability = self._probabilities(scores, best, familiarity).item
+            return [(labels[place], probability(place)) for place in order]
+        parts = self.map_scores(partial(likeliest, k=k, names=labels), as_texts(texts), threads)
+        return list(chain.from_iterable(parts))
 
     def evaluate(
         self, texts: Documents, labels: Iterable[Any], *, threads: int | None = None
@@ -88,14 +146,14 @@ class Model:
         if unknown := truth.names[len(self.contents.labels) :]:
             notices.warning("The model has never seen these labels: %s.", listed(unknown))
         rows = usable_rows(truth, self.multilabel)
-        predicted = self._decide(documents, threads)
-        return evaluate(truth.names, truth.sets.take(rows), predicted.take(rows))
+        answers = self.answers(documents, threads)
+        return evaluate_answers(truth.names, truth.sets.take(rows), answers.take(rows))
 
     def info(self) -> dict[str, Any]:
         """What the model is and how it was trained, in JSON's types."""
         return {
             "format": FORMAT,
-            "terms": len(self.contents.vectorizer.is_word),
+            "terms": len(self.contents.vectorizer),
             "labels": self.labels,
             "multilabel": self.multilabel,
             **msgspec.json.decode(msgspec.json.encode(self.contents.origin)),
@@ -111,29 +169,41 @@ class Model:
             "{terms:,} terms>"
         ).format(**self.info(), count=len(self.contents.labels))
 
-    def score_texts(self, texts: Texts, threads: int | None) -> tuple[Floats, Integers]:
-        """For the rest of this package: the scores, and each text's best label or NO_ANSWER."""
-        table = np.empty((len(texts), len(self.contents.labels)), np.float32)
-        best = np.empty(len(texts), np.int64)
-        for span, (scores, answers) in self._score_blocks(texts, threads):
-            table[span], best[span] = scores.reshape(-1, table.shape[1]), answers
-        return table, best
+    # These two serve the rest of this package, and are not a public interface.
 
-    def _score(self, texts: TextBlock) -> tuple[Floats, Integers]:
-        vectorizer, linear = self.contents.vectorizer, self.contents.linear
-        return score(vectorizer.transform(texts), linear, vectorizer.is_word)
+    def answers(self, texts: Texts, threads: int | None) -> Answers:
+        return join_answers(self.map_scores(answer, texts, threads))
 
-    def _score_blocks(
-        self, texts: Texts, threads: int | None
-    ) -> Iterator[tuple[slice, tuple[Floats, Integers]]]:
+    def map_scores(
+        self, use: Callable[[Scored, Policy], Result], texts: Texts, threads: int | None
+    ) -> list[Result]:
+        """For each block of texts, what `use` makes of its scores."""
+
+        def work(span: slice) -> Result:
+            return use(self._scorer.block(texts.block(span)), self.contents.policy)
+
         spans = texts.spans(BLOCK_BYTES)
         workers = None if threads is None else checked("threads", threads)
-        results = map_in_order(lambda span: self._score(texts.block(span)), spans, workers)
-        return zip(spans, tracked("Predicting", results, len(spans)), strict=True)
+        return list(tracked("Predicting", map_in_order(work, spans, workers), len(spans)))
 
-    def _decide(self, texts: Texts, threads: int | None) -> LabelSets:
-        scored = self._score_blocks(texts, threads)
-        return join_sets([decide(*block, self.multilabel) for _, block in scored])
+    def _probabilities(self, scores: Floats, best: int, familiarity: float) -> Doubles:
+        policy = self.contents.policy
+        return doubted(policy.calibration(scores, len(scores)), best, familiarity, policy)
+
+    def _predict_one(self, text: str, min_confidence: float) -> Any:
+        """`decide` for one text, without the arrays that would take ten times as long."""
+        labels, policy = self.contents.labels, self.contents.policy
+        scores, best, familiarity = self._scorer.one(text)
+        given = [] if best == NO_ANSWER else [best]
+        if given and policy.multilabel:
+            above = sorted((scores > 0).nonzero()[0].tolist(), key=scores.item, reverse=True)
+            given = above or given * policy.at_least_one
+        if min_confidence:
+            probabilities = self._probabilities(scores, best, familiarity)
+            given = [place for place in given if probabilities[place] >= min_confidence]
+        if policy.multilabel:
+            return [labels[place] for place in given]
+        return labels[best] if given else None
 
 
 def load(path: str | os.PathLike[str]) -> Model:

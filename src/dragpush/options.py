@@ -1,6 +1,5 @@
 """The training options, declared once. `train()`, the command line and the docs read them here."""
 
-import math
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -8,19 +7,19 @@ from typing import Any, Literal, get_args
 
 from dragpush.runtime.errors import DragpushError
 
-Method = Literal["centroid", "dragpushing", "lmdp", "generalized-centroid", "tangent"]
+Method = Literal["exact", "centroid", "dragpushing", "lmdp", "generalized-centroid", "tangent"]
 Rotation = Literal["projection", "alternating"]
-Features = Literal["words", "paper"]
+Features = Literal["auto", "words", "paper"]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class OptionFields:
     """The options as given. scikit-learn's classes take these, and check them only in `fit`."""
 
-    method: Method = "lmdp"
+    method: Method = "exact"
     """The learner."""
-    features: Features = "words"
-    """Plain words, or the papers' features: stems, without stop words and numbers."""
+    features: Features = "auto"
+    """Words with their pairs and pieces; plain words; or the papers' stems and TF-IDF."""
     multilabel: bool | None = None
     """Give a yes or no for each label. By default, do so if documents have lists of labels."""
     language: str | None = None
@@ -31,8 +30,12 @@ class OptionFields:
     """Keep only terms that occur in at least this many documents."""
     max_features: int | None = None
     """Keep only this many terms, those with the most information gain."""
+    holdout: float = 0.1
+    """The share held out to estimate quality and calibrate confidence; 0 skips both."""
     passes: int | None = None
     """The most passes over the training documents. Each method has its own default."""
+    cost: float | None = None
+    """C, the cost of a margin error. By default 1; less for short texts or noisy labels (exact)."""
     error_weight: float = 1.0
     """How far a misclassified document drags and pushes (dragpushing, lmdp)."""
     margin_weight: float = 1.0
@@ -89,10 +92,10 @@ _CHOICES = {
     "features": get_args(Features),
     "sublinear_tf": (True, False),
 }
-_LEAST_WHOLE = dict.fromkeys(("min_df", "max_features", "threads"), 1) | dict.fromkeys(
+_LEAST_WHOLE = dict.fromkeys(("min_df", "max_features", "threads", "k", "top"), 1) | dict.fromkeys(
     ("passes", "seed", "pseudo", "terms"), 0
 )
-_LARGEST_STEP = 1e6  # keeps every sum far inside float32
+_RANGES = {"holdout": (0, 0.5), "cost": (0.0001, 1e6), "min_confidence": (0, 1)}
 
 
 def checked(name: str, value: Any) -> Any:
@@ -110,9 +113,10 @@ def checked(name: str, value: Any) -> Any:
             return value.lower()
         allowed = "a name such as german"
     else:
-        if isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= _LARGEST_STEP:
+        least, most = _RANGES.get(name, (0, 1e6))  # which keeps every sum far inside float32
+        if isinstance(value, Real) and least <= float(value) <= most:
             return float(value)
-        allowed = f"a number from 0 to {_LARGEST_STEP:,.0f}"
+        allowed = f"a number from {least:.10g} to {most:,.10g}"
     raise DragpushError(f"{name} must be {allowed}, not {value!r}.")
 
 

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from dragpush.decision.retrieval import add_rows, reaching_the_top
-from dragpush.features.vocabulary import fit_vectorizer
+from dragpush.features.corpus import count_corpus
+from dragpush.features.fitting import weigh_corpus
 from dragpush.inputs.texts import Documents, as_texts, one_text
 from dragpush.options import Feedback, Options
 from dragpush.runtime.arrays import Floats, Integers
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.matrices import from_scipy, to_scipy
-from dragpush.runtime.rows import Row, concatenate
+from dragpush.runtime.rows import Row
 
 
 class Index:
@@ -27,9 +28,12 @@ class Index:
         self, texts: Documents, *, language: str | None = "english", threads: int | None = None
     ) -> None:
         options = Options(features="words", language=language, threads=threads)
-        self._vectorizer, parts = fit_vectorizer(as_texts(texts), None, options)
-        self._rows = concatenate(parts)
-        self._terms = len(self._vectorizer.is_word)
+        weighed = weigh_corpus(count_corpus(as_texts(texts), options), None, options, consume=True)
+        self._rows, self._terms, self._vectorizer = (
+            weighed.rows,
+            weighed.terms,
+            weighed.vectorizer(),
+        )
         self._postings = from_scipy(to_scipy(self._rows, self._terms).T.tocsr())
 
     def __len__(self) -> int:

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from dragpush import __version__
-from dragpush.features.vocabulary import fit_vectorizer
+from dragpush.features.corpus import count_corpus
 from dragpush.files.model_file import Contents, Origin
-from dragpush.fitting.passes import fit
+from dragpush.fitting.tuning import tune
+from dragpush.fitting.validation import learn
 from dragpush.inputs.examples import gather
 from dragpush.inputs.labels import encode_labels
 from dragpush.inputs.texts import Documents, as_texts
 from dragpush.inputs.weights import ClassWeight
-from dragpush.learners.learner import Block, Task
 from dragpush.model import Model
 from dragpush.options import options_from
 from dragpush.runtime.errors import counted, notices
-from dragpush.runtime.rows import concatenate
 
 
 def train(
@@ -47,18 +46,17 @@ def train(
     examples = gather(encoded, settings.multilabel, sample_weight, class_weight)
     if len(examples.rows) < len(documents):
         documents = documents.take(examples.rows)
-    vectorizer, parts = fit_vectorizer(documents, examples.labels, settings)
-    # In memory, one block: only then is the shuffle fair to input that is sorted by label.
-    block = Block(concatenate(parts), examples.labels, examples.weights)
-    del parts
-    if empty := int((np.diff(block.rows.offsets) == 0).sum()):
+    corpus = count_corpus(documents, settings)
+    learned = learn(corpus, examples, settings)
+    if empty := int((np.diff(learned.weighed.rows.offsets) == 0).sum()):
         notices.warning("Found no term to learn from in %s.", counted(empty, "document"))
-    shape = len(vectorizer.is_word), len(examples.names)
-    linear = fit([block], Task(*shape, examples.multilabel, examples.label_weights), settings)
+    policy, estimate = tune(learned, examples, corpus.keys)
 
-    recorded = {name: value for name, value in asdict(settings).items() if name != "threads"}
+    recorded = {name: value for name, value in asdict(learned.options).items() if name != "threads"}
     support = np.bincount(examples.labels.ids).tolist()
-    origin = Origin(__version__, unicodedata.unidata_version, recorded, len(documents), support)
-    model = Model(Contents(examples.names, examples.multilabel, vectorizer, linear, origin))
-    model.predict("")  # on a first run, compiles the rest now, so that there is only one pause
+    versions = __version__, unicodedata.unidata_version
+    origin = Origin(*versions, recorded, len(documents), support, estimate)
+    vectorizer = learned.weighed.vectorizer()
+    model = Model(Contents(examples.names, vectorizer, learned.linear, policy, origin))
+    model.predict_proba([""])  # on a first run, compiles the rest now, so that there is one pause
     return model

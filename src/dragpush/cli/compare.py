@@ -79,7 +79,12 @@ def compare(
             for result in results
         ]
         for method in methods:
-            del method["evaluation"], method["labels"]
+            del (
+                method["evaluation"],
+                method["labels"],
+                method["coverage"],
+                method["calibration_error"],
+            )
         report = {"metric": metric, "folds": None if test else folds, "methods": methods}
         show(json.dumps(report, indent=2))
         return

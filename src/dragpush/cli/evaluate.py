@@ -12,6 +12,7 @@ from dragpush.cli.parameters import (
     TextColumns,
     Threads,
 )
+from dragpush.cli.quality import coverage_table
 from dragpush.cli.terminal import aligned, progress_bars, show
 
 
@@ -55,6 +56,7 @@ def evaluate(
         ("exact match" if classifier.multilabel else "accuracy", f"{result.accuracy:.1%}"),
         ("micro-F1", f"{result.micro_f1:.1%}"),
         ("macro-F1", f"{result.macro_f1:.1%}"),
+        ("calibration error", f"{result.calibration_error:.1%}"),
         *([("given no label", f"{result.unanswered:,}")] if result.unanswered else []),
     ]
     per_label = [
@@ -62,4 +64,4 @@ def evaluate(
         for name, each in result.labels.items()
     ]
     headings = ("label", "precision", "recall", "F1", "documents")
-    show(*aligned(summary), "", *aligned([headings, *per_label]))
+    show(*aligned(summary), *coverage_table(result.coverage), "", *aligned([headings, *per_label]))

@@ -3,6 +3,7 @@
 import json
 
 from dragpush.cli.parameters import AsJson, ModelFile
+from dragpush.cli.quality import estimate_lines
 from dragpush.cli.terminal import aligned, show
 
 
@@ -15,7 +16,8 @@ def info(model: ModelFile, /, *, as_json: AsJson = False) -> None:
     """
     from dragpush.model import load
 
-    about = load(model).info()
+    classifier = load(model)
+    about = classifier.info()
     about["bytes"] = model.stat().st_size
     if as_json:
         show(json.dumps(about, indent=2))
@@ -33,6 +35,8 @@ def info(model: ModelFile, /, *, as_json: AsJson = False) -> None:
     support = zip(about["labels"], map("{:,}".format, about["support"]), strict=True)
     show(
         *aligned([fact for fact in facts.items() if fact[1] is not None], numbers=False),
+        "",
+        *estimate_lines(classifier),
         "",
         *aligned([("label", "documents"), *support]),
     )

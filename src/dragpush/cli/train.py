@@ -15,6 +15,7 @@ from dragpush.cli.parameters import (
     Learning,
     TextColumns,
 )
+from dragpush.cli.quality import estimate_lines
 from dragpush.cli.terminal import one_line, progress_bars, show
 from dragpush.options import Options
 from dragpush.runtime.errors import DragpushError, counted
@@ -82,6 +83,7 @@ def train(
     show(
         f"Learned {counted(len(model.labels), 'label')} and {counted(about['terms'], 'term')} "
         f"from {counted(about['documents'], 'document')}, and saved {one_line(output)}.",
+        *estimate_lines(model),
         f'Next: dragpush predict {one_line(shlex.quote(str(output)))} --say "a text to sort"',
     )
 

@@ -1,32 +1,125 @@
-"""From scores to each document's labels."""
+"""From scores to each document's labels, and how sure the model is of them."""
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dragpush.decision.scoring import NO_ANSWER
-from dragpush.runtime.arrays import Floats, Integers
-from dragpush.runtime.label_sets import LabelSets, one_each, sets_of_sizes
+from dragpush.decision.calibration import Calibration
+from dragpush.decision.scoring import NO_ANSWER, Scored
+from dragpush.runtime.arrays import Doubles, Flags, Integers
+from dragpush.runtime.id_lists import IdLists, join_lists, lists_of_sizes, one_each
+
+_FAMILIAR = 0.3
 
 
-def decide(scores: Floats, best: Integers, multilabel: bool) -> LabelSets:
-    """The best label or, for multi-label data, all that score above zero, best first."""
-    if not multilabel:
+class Policy(NamedTuple):
+    """How a model's scores become answers."""
+
+    multilabel: bool
+    at_least_one: bool  # with several labels, give the best even if it scores below zero
+    calibration: Calibration
+    priors: Doubles  # each label's share of the training documents
+
+
+class Answers(NamedTuple):
+    labels: IdLists  # best first
+    probabilities: Doubles  # of each of those labels
+    confidence: Doubles  # for each document; NaN if it has no known word
+
+    def split(self, min_confidence: float) -> tuple[IdLists, IdLists]:
+        """The labels that are sure enough, and the doubtful ones."""
+        sure = self.probabilities >= min_confidence
+        return self.labels.filtered(sure), self.labels.filtered(~sure)
+
+    def take(self, rows: Integers) -> "Answers":
+        places = self.labels._replace(ids=np.arange(len(self.labels.ids), dtype=np.uint32))
+        chosen = places.take(rows).ids
+        return Answers(self.labels.take(rows), self.probabilities[chosen], self.confidence[rows])
+
+
+def join_answers(parts: list[Answers]) -> Answers:
+    return Answers(
+        join_lists([part.labels for part in parts]),
+        np.concatenate([[], *(part.probabilities for part in parts)]),
+        np.concatenate([[], *(part.confidence for part in parts)]),
+    )
+
+
+def decide(scored: Scored, policy: Policy) -> IdLists:
+    """The best label or, for multi-label data, all that score above zero."""
+    scores, best, _ = scored
+    if not policy.multilabel:
         return one_each(best)
-    chosen = np.flatnonzero(scores > 0)
-    owners, ids = np.divmod(chosen, len(scores) // len(best))
+    labels = len(policy.priors)
+    above: Flags = scores > 0
+    if policy.at_least_one:
+        above[np.arange(len(best)) * labels + np.maximum(best, 0)] = True
+    chosen = np.flatnonzero(above)
+    owners, ids = np.divmod(chosen, labels)
     order = np.lexsort((-scores[chosen], owners))
     order = order[best[owners[order]] != NO_ANSWER]
-    return sets_of_sizes(np.bincount(owners[order], minlength=len(best)), ids[order])
+    return lists_of_sizes(np.bincount(owners[order], minlength=len(best)), ids[order])
 
 
-def spell_out(sets: LabelSets, names: list[Any], multilabel: bool) -> list[Any]:
+def probabilities_of(scored: Scored, policy: Policy) -> Doubles:
+    """Documents × labels. With nothing to go on, the labels' shares in training."""
+    labels = len(policy.priors)
+    table = policy.calibration(scored.scores, labels).reshape(-1, labels)
+    for row in np.flatnonzero(
+        (scored.familiarity < _FAMILIAR) & (scored.best != NO_ANSWER)
+    ).tolist():
+        table[row] = doubted(table[row], scored.best[row], scored.familiarity[row], policy)
+    table[scored.best == NO_ANSWER] = policy.priors
+    return table
+
+
+def doubted(probabilities: Doubles, best: int, familiarity: float, policy: Policy) -> Doubles:
+    """Calibration holds for text like the training text. Mostly unknown text, such as keyboard
+    mashing, is moved towards ignorance, which keeps the order of its labels."""
+    if best == NO_ANSWER:
+        return policy.priors.copy()
+    if familiarity >= _FAMILIAR:
+        return probabilities
+    trust = (float(familiarity) / _FAMILIAR) ** 2
+    return trust * probabilities + (1 - trust) * (not policy.multilabel) / len(probabilities)
+
+
+def answer(scored: Scored, policy: Policy, table: Doubles | None = None) -> Answers:
+    """A document's confidence is that of its least sure label or, if it has none, that of none."""
+    table = probabilities_of(scored, policy) if table is None else table
+    labels, best = decide(scored, policy), scored.best
+    probabilities, labelled = table[labels.owners, labels.ids], labels.sizes > 0
+    confidence = np.where(best == NO_ANSWER, np.nan, 1 - table[np.arange(len(best)), best])
+    confidence[labelled] = probabilities[labels.offsets[1:][labelled] - 1]
+    return Answers(labels, probabilities, confidence)
+
+
+def leading(scored: Scored, k: int) -> Integers:
+    """Each document's first k labels: by score, since probabilities can tie where scores do not."""
+    if k == 1:
+        return scored.best[:, None]
+    return np.argsort(-scored.scores.reshape(len(scored.best), -1), kind="stable")[:, :k]
+
+
+def likeliest(
+    scored: Scored, policy: Policy, k: int, names: list[Any]
+) -> list[list[tuple[Any, float]]]:
+    """For each document, its first k labels with their probabilities."""
+    table, order, best = probabilities_of(scored, policy), leading(scored, k), scored.best
+    labels, shares = np.array(names, object)[order].tolist(), np.take_along_axis(table, order, 1)
+    return [
+        list(zip(row, values, strict=True)) if known else []
+        for row, values, known in zip(labels, shares.tolist(), best != NO_ANSWER, strict=True)
+    ]
+
+
+def spell_out(lists: IdLists, names: list[Any], multilabel: bool) -> list[Any]:
     """For each document a list of labels, or else one label or None."""
-    labels = np.array(names, object)[sets.ids]
+    labels = np.array(names, object)[lists.ids]
     if multilabel:
         flat = labels.tolist()
-        return [flat[start:stop] for start, stop in pairwise(sets.offsets.tolist())]
-    answers = np.full(sets.documents, None, object)
-    answers[sets.sizes > 0] = labels
+        return [flat[start:stop] for start, stop in pairwise(lists.offsets.tolist())]
+    answers = np.full(lists.documents, None, object)
+    answers[lists.sizes > 0] = labels
     return list(answers.tolist())

@@ -6,7 +6,7 @@ A model carries its own tables, so a newer Python or Unicode never changes its p
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from dragpush.runtime.arrays import Bytes, Ids
 SEPARATOR, LETTER, MARK, UNSPACED, EMOJI, PUNCTUATION, HANGUL, REPLACED = range(8)
 KIND_BITS, LENGTH_BITS = 3, 5
 KIND_MASK, LENGTH_MASK = 2**KIND_BITS - 1, 2**LENGTH_BITS - 1
+JOINING = UNSPACED | 1 << KIND_BITS  # the entry of a letter of an alphabet written without spaces
 # Planes 4 to 16 hold no letters. They share the last entry, which is a separator.
 CODE_POINTS = 0x40000
 
@@ -27,9 +28,14 @@ _WORD_KINDS = {
     UNSPACED: r"[[\p{L}\p{Nl}]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{lb=CJ}\p{lb=SA}]]",
     HANGUL: r"[\p{Hangul_Syllable_Type=LV}\p{Hangul_Syllable_Type=LVT}]",
 }
-_SYMBOL_KINDS = {
-    EMOJI: r"[[\p{Extended_Pictographic}\p{Regional_Indicator}]--\p{L}]",
-    PUNCTUATION: r"[\p{Sc}?؟!%+#]",
+_JOINING = r"[\p{L}&&\p{lb=SA}]"
+_EMOJI = r"[[\p{Extended_Pictographic}\p{Regional_Indicator}]--\p{L}]"
+
+Symbols = Literal["none", "meaningful", "all"]  # which symbols are tokens
+_SYMBOL_KINDS: dict[Symbols, dict[int, str]] = {
+    "none": {},
+    "meaningful": {PUNCTUATION: r"[\p{Sc}?؟!%+#]", EMOJI: _EMOJI},
+    "all": {PUNCTUATION: r"[[\p{P}\p{S}]--\p{Emoji_Modifier}--\ufffd]", EMOJI: _EMOJI},
 }
 # Soft hyphens, joiners and the like sit inside a word. The zero-width space ends one.
 _INVISIBLE = r"[[\p{Default_Ignorable_Code_Point}&&\p{Assigned}]--\N{ZERO WIDTH SPACE}]"
@@ -65,22 +71,21 @@ def unpack_alphabet(starts: Ids, entries: Ids, replacements: Ids) -> Alphabet:
     return _alphabet(np.repeat(entries, lengths), replacements)
 
 
-def punctuation_of(alphabet: Alphabet) -> list[str]:
-    return [chr(code) for code in np.flatnonzero(alphabet.entries == PUNCTUATION)]
-
-
 @cache
-def current_alphabet(symbols: bool) -> Alphabet:
-    """The tables for the installed Unicode data; with `symbols`, emoji and some signs are kept."""
+def current_alphabet(symbols: Symbols) -> Alphabet:
+    """The tables for the installed Unicode data."""
     characters = np.arange(CODE_POINTS, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
     kinds = np.full(CODE_POINTS, SEPARATOR, np.uint32)
-    for kind, pattern in (_WORD_KINDS | (_SYMBOL_KINDS if symbols else {})).items():
+    for kind, pattern in (_WORD_KINDS | _SYMBOL_KINDS[symbols]).items():
         for start, stop in _ranges(pattern, characters):
             kinds[start:stop] = kind
 
     entries = kinds.copy()
     for code in np.flatnonzero(kinds == MARK).tolist():
         entries[code] |= unicodedata.combining(chr(code)) << KIND_BITS
+
+    for start, stop in _ranges(_JOINING, characters):
+        entries[start:stop] = JOINING
 
     replacements: list[int] = []
     kind_of = kinds.astype(np.uint8).tobytes()

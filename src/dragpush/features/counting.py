@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers, signed, unsigned
+from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers, Keys, signed, unsigned
+from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.kernel import allocating_kernel, kernel, loop
 from dragpush.runtime.rows import Rows
 
@@ -73,3 +74,12 @@ def translate(terms: Ids, new_ids: Ids) -> None:
 def add_document_frequencies(terms: Ids, frequencies: Ids) -> None:
     for term in terms:
         frequencies[term] += 1
+
+
+@kernel
+def sum_keys(words: IdLists, keys: Keys, sums: Keys) -> None:
+    for document in range(len(sums)):
+        total = unsigned(0)
+        for position in range(words.offsets[document], words.offsets[document + 1]):
+            total += keys[words.ids[unsigned(position)]]
+        sums[document] = total

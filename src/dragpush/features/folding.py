@@ -100,6 +100,12 @@ def _entry(alphabet: Alphabet, code: int) -> int:
 
 
 @inline
+def first_entry(alphabet: Alphabet, text: Bytes, start: int, end: int) -> int:
+    """The alphabet's entry for the first character of a token."""
+    return _entry(alphabet, decode(text, start, end)[0])
+
+
+@inline
 def _append(
     code: int, entry: int, alphabet: Alphabet, out: Bytes, to: int, unspaced_end: int
 ) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dragpush.runtime.arrays import NO_ID, Ids, Keys, signed, unsigned
-from dragpush.runtime.intrinsics import prefetch
+from dragpush.runtime.intrinsics import GOLDEN_RATIO, folded_product, prefetch
 from dragpush.runtime.kernel import allocating_kernel, inline, loop
 
 _SLOTS_PER_KEY = 4  # at least; a second probe is a mispredicted branch, so keep them rare
@@ -47,26 +47,34 @@ def find(index: KeyIndex, keys: Keys) -> Ids:
 
 
 @inline
+def _home(index: KeyIndex, key: int) -> int:
+    return unsigned(folded_product(key, GOLDEN_RATIO) & unsigned(len(index.slots) - 1))
+
+
+@inline
 def _slot_of(index: KeyIndex, key: int) -> int:
-    """The slot that holds the key, or the empty one where it belongs."""
-    mask = unsigned(len(index.slots) - 1)
-    slot = key & mask
-    while index.slots[slot] != NO_ID and index.keys[index.slots[slot]] != key:
-        slot = (slot + unsigned(1)) & mask
-    return slot
+    """The slot that holds the key, or the empty one where it belongs. There must be some key."""
+    slot = _home(index, key)
+    while True:
+        # Whether a key is known is hard to predict, so one branch serves both ways of stopping.
+        found = signed(index.slots[slot])
+        differences = index.keys[unsigned(min(found, len(index.keys) - 1))] ^ key
+        if not differences & unsigned((found - NO_ID) >> 63):
+            return slot
+        slot = (slot + unsigned(1)) & unsigned(len(index.slots) - 1)
 
 
 @inline
 def _look_ahead(index: KeyIndex, keys: Keys, position: int) -> None:
     coming = keys[unsigned(min(position + _LOOKAHEAD, len(keys) - 1))]
-    prefetch(index.slots, coming & unsigned(len(index.slots) - 1))
+    prefetch(index.slots, _home(index, coming))
 
 
 @loop
 def _find_all(index: KeyIndex, keys: Keys, ids: Ids) -> None:
     for position in range(len(keys)):
         _look_ahead(index, keys, position)
-        ids[position] = index.slots[_slot_of(index, keys[position])]
+        ids[position] = index.slots[_slot_of(index, keys[position])] if len(index.keys) else NO_ID
 
 
 @loop
@@ -83,13 +91,12 @@ def _number_until_full(
 ) -> tuple[int, int]:
     for position in range(max(done, signed(0)), len(keys)):
         _look_ahead(index, keys, position)
-        slot = _slot_of(index, keys[position])
-        if index.slots[slot] == NO_ID:
-            if count * _SLOTS_PER_KEY >= len(index.slots):
-                return signed(position), count
-            index.slots[slot] = count
-            index.keys[unsigned(count)] = keys[position]
-            firsts[unsigned(count)] = position
-            count += 1
-        ids[position] = index.slots[slot]
+        if count * _SLOTS_PER_KEY >= len(index.slots):
+            return signed(position), count
+        # Written as if the key were new, and kept only if it is.
+        index.keys[unsigned(count)], firsts[unsigned(count)] = keys[position], position
+        slot = _slot_of(KeyIndex(index.slots, index.keys[: count + 1]), keys[position])
+        found = min(signed(index.slots[slot]), count)
+        ids[position] = index.slots[slot] = found
+        count += found == count
     return signed(len(keys)), count

@@ -3,23 +3,50 @@
 import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
-from itertools import compress
-from typing import NamedTuple
+from itertools import filterfalse
 from unicodedata import normalize
 
 import numpy as np
 import Stemmer
 
 from dragpush.features.key_index import number
-from dragpush.features.tokens import spell, split_lists
-from dragpush.runtime.arrays import NO_ID, Ids
+from dragpush.features.tokens import Tokens, spell, split_lists
 from dragpush.runtime.errors import DragpushError
 
+_WORDS_REMEMBERED = 2**18
 
-class Stemming(NamedTuple):
-    language: str
-    stop_words: frozenset[str]
-    drops_numbers: bool
+
+class Stemming:
+    def __init__(self, language: str, drops_numbers: bool, stop_words: frozenset[str]) -> None:
+        self.language, self.drops_numbers, self.stop_words = language, drops_numbers, stop_words
+        self._memory: dict[bytes, bytes] = {}
+
+    def apply(self, tokens: Tokens) -> Tokens:
+        """The stems of the tokens that are not stop words."""
+        _, ids, firsts = number(tokens.keys, len(tokens.keys) // 8)
+        stems = self._stems_of(spell(tokens, firsts).tobytes().split())
+        has_stem = np.fromiter(map(bool, stems), bool, len(stems))
+        listed = split_lists([b" ".join([*stems, b""])])
+        kept = np.flatnonzero(has_stem[ids])
+        chosen = (np.cumsum(has_stem) - 1)[ids[kept]]
+        starts, ends, keys = listed.starts[chosen], listed.ends[chosen], listed.keys[chosen]
+        return Tokens(listed.text, starts, ends, keys, np.searchsorted(kept, tokens.offsets))
+
+    def _stems_of(self, words: list[bytes]) -> list[bytes]:
+        """Empty for a word that is dropped."""
+        memory = self._memory
+        if len(memory) > _WORDS_REMEMBERED:
+            memory = self._memory = {}  # a new one, because other threads may be reading the old
+        if new := list(filterfalse(memory.__contains__, words)):
+            composed = normalize("NFC", b" ".join(new).decode()).split(" ")  # as Snowball expects
+            stemmer = Stemmer.Stemmer(self.language, 0)  # one per call: they are not thread-safe
+            stop_words, drops_numbers = self.stop_words, self.drops_numbers
+            stems = [
+                b"" if word in stop_words or (drops_numbers and word.isdecimal()) else stem.encode()
+                for word, stem in zip(composed, stemmer.stemWords(composed), strict=True)
+            ]
+            memory.update(zip(new, stems, strict=True))
+        return list(map(memory.__getitem__, words))
 
 
 def stemming_for(
@@ -35,21 +62,4 @@ def stemming_for(
         lists = tomllib.loads((files(__package__) / "stop_words.toml").read_text("utf-8"))
         name = {"porter": "english", "dutch_porter": "dutch"}.get(language, language)
         stop_words = normalize("NFC", lists.get(name, "").casefold()).split()
-    return Stemming(language, frozenset(stop_words), drops_numbers)
-
-
-def stem(words: bytes, stemming: Stemming) -> tuple[bytes, Ids]:
-    """For a term list: the list of its distinct stems, and each word's id in it or NO_ID."""
-    composed = normalize("NFC", words.decode()).split(" ")[:-1]  # the form that Snowball expects
-    stemmer = Stemmer.Stemmer(stemming.language, 0)  # one per call: they are not thread-safe
-    stems = stemmer.stemWords(composed)
-    _, stop_words, drops_numbers = stemming
-    kept = [
-        not (not stem or word in stop_words or (drops_numbers and word.isdecimal()))
-        for word, stem in zip(composed, stems, strict=True)
-    ]
-    tokens = split_lists([" ".join([*compress(stems, kept), ""]).encode()])
-    _, ids, firsts = number(tokens.keys, len(tokens.keys))
-    stem_ids = np.full(len(composed), NO_ID, np.uint32)
-    stem_ids[np.array(kept, bool)] = ids
-    return spell(tokens, firsts).tobytes(), stem_ids
+    return Stemming(language, drops_numbers, frozenset(stop_words))

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.features.folding import PADDING, SPACE, ascii_alphanumerics
+from dragpush.features.alphabet import Alphabet
+from dragpush.features.folding import PADDING, SPACE, ascii_alphanumerics, first_entry
 from dragpush.runtime.arrays import Bytes, Ids, Integers, Keys, signed, unsigned
 from dragpush.runtime.intrinsics import (
+    GOLDEN_RATIO,
     WINDOW,
     bytes_between,
     copy_window,
@@ -21,7 +23,7 @@ from dragpush.runtime.text_block import TextBlock
 _BATCH = 16  # positions written per turn, wanted or not: few windows hold more tokens
 # For each size up to 16, the two halves of a mask that keeps that many bytes.
 _MASKS = np.array([divmod(2 ** (8 * size) - 1, 2**64)[::-1] for size in range(17)], np.uint64)
-_SEED, _MULTIPLIER = unsigned(0x243F6A8885A308D3), unsigned(0x9E3779B97F4A7C15)  # π, φ
+_SEED = unsigned(0x243F6A8885A308D3)  # π
 _ONE, _LAST_BIT = unsigned(1), unsigned(63)
 
 
@@ -53,13 +55,10 @@ def split_lists(lists: list[bytes]) -> Tokens:
 
 
 @kernel
-def sum_keys(tokens: Tokens, sums: Keys) -> None:
-    """A key for each document, the same for documents with the same words."""
-    for document in range(len(sums)):
-        keys, total = tokens.keys[tokens.offsets[document] : tokens.offsets[document + 1]], _SEED
-        for position in range(len(keys)):
-            total += keys[position]
-        sums[document] = total
+def first_entries(tokens: Tokens, alphabet: Alphabet, entries: Ids) -> None:
+    for token in range(len(entries)):
+        start, end = signed(tokens.starts[token]), signed(tokens.ends[token])
+        entries[token] = first_entry(alphabet, tokens.text, start, end)
 
 
 @allocating_kernel
@@ -147,5 +146,5 @@ def _fill_keys(tokens: Tokens) -> None:
 def _stir(key: int, text: Bytes, at: int, end: int) -> int:
     """Mix in up to 16 bytes, with no branch on how many: it would be mispredicted all the time."""
     size = unsigned(min(end - at, 16))
-    key = folded_product(key ^ eight_bytes(text, at) & _MASKS[size, 0], _MULTIPLIER)
-    return unsigned(folded_product(key ^ eight_bytes(text, at + 8) & _MASKS[size, 1], _MULTIPLIER))
+    key = folded_product(key ^ eight_bytes(text, at) & _MASKS[size, 0], GOLDEN_RATIO)
+    return unsigned(folded_product(key ^ eight_bytes(text, at + 8) & _MASKS[size, 1], GOLDEN_RATIO))

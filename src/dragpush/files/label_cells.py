@@ -13,7 +13,7 @@ from dragpush.files.sheet import Column
 from dragpush.inputs.columns import as_list
 from dragpush.inputs.labels import Encoded, Label, encode_labels, loose_spelling
 from dragpush.runtime.errors import DragpushError, listed, notices
-from dragpush.runtime.label_sets import sets_of_matrix
+from dragpush.runtime.id_lists import lists_of_matrix
 
 YES_NO = {"1": True, "1.0": True, "true": True, "yes": True, "y": True, "x": True} | dict.fromkeys(
     ("0", "0.0", "false", "no", "n", "", "none"), False
@@ -63,7 +63,7 @@ def from_indicators(columns: dict[str, Column]) -> Encoded:
                 f"data row {row + 1}."
             )
         chosen.append(meanings)
-    return Encoded([name.strip() for name in names], sets_of_matrix(np.array(chosen).T), True)
+    return Encoded([name.strip() for name in names], lists_of_matrix(np.array(chosen).T), True)
 
 
 def _items(printed: str) -> list[str]:

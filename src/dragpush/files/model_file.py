@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -10,23 +10,32 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from dragpush.decision.answers import Policy
+from dragpush.decision.calibration import Calibration, Curve, Softmax
 from dragpush.features.alphabet import pack_alphabet, unpack_alphabet
+from dragpush.features.lexicon import Terms
+from dragpush.features.phrases import EDGE, words_of
 from dragpush.features.stemming import stemming_for
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.features.weighting import Weighting
 from dragpush.files.atomic import replacing
 from dragpush.inputs.labels import Label
+from dragpush.metrics import Estimate
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.table import Linear, table_of
 
 FORMAT = 1
 
+_Size = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Arrays = dict[str, NDArray[Any]]
 _LAYOUT = {  # name: type and dimensions
     "weights": ("float32", 2),
     "bias": ("float32", 1),
-    "idf": ("float32", 1),
-    "terms": ("uint8", 1),
+    "factors": ("float32", 1),
+    "words": ("uint8", 1),
+    "pieces": ("uint8", 1),
+    "phrases": ("uint64", 1),
     "alphabet_starts": ("uint32", 1),
     "alphabet_entries": ("uint32", 1),
     "alphabet_replacements": ("uint32", 1),
@@ -49,14 +58,15 @@ class Origin(msgspec.Struct, frozen=True):
     options: dict[str, str | int | float | bool | None]
     documents: int
     support: list[int]  # training documents for each label
+    estimate: Estimate | None
     columns: Columns = Columns()
 
 
 class Contents(NamedTuple):
     labels: list[Label]
-    multilabel: bool
     vectorizer: Vectorizer
     linear: Linear
+    policy: Policy
     origin: Origin
 
 
@@ -66,11 +76,20 @@ class _Stemming(msgspec.Struct):
     stop_words: list[str]
 
 
-class _Settings(msgspec.Struct):
-    labels: list[Label]
-    multilabel: bool
+class _Features(msgspec.Struct):
     stemming: _Stemming | None
     sublinear_tf: bool
+    piece_style: Literal[0, 1, 2]
+    piece_length: _Size
+    unknown: _Size
+
+
+class _Settings(msgspec.Struct):
+    labels: list[Label]
+    features: _Features
+    at_least_one: bool
+    sharpness: _Size | None  # for one label per document,
+    curve: list[tuple[float, _Share]] | None  # or for several
     origin: Origin
 
 
@@ -83,20 +102,28 @@ class _Header(msgspec.Struct):
 
 
 def write_model(contents: Contents, path: Path) -> None:
-    labels, multilabel, vectorizer, linear, origin = contents
+    labels, vectorizer, linear, policy, origin = contents
+    terms, weighting, calibration = vectorizer.terms, vectorizer.weighting, policy.calibration
     stemming = None
-    if vectorizer.stemming:
-        language, stop_words, drops_numbers = vectorizer.stemming
-        stemming = _Stemming(language, drops_numbers, sorted(stop_words))
-    settings = msgspec.json.encode(
-        _Settings(labels, multilabel, stemming, vectorizer.weighting.sublinear_tf, origin)
+    if (rules := vectorizer.stemming) is not None:
+        stemming = _Stemming(rules.language, rules.drops_numbers, sorted(rules.stop_words))
+    style = cast(Literal[0, 1, 2], terms.piece_style)
+    features = _Features(
+        stemming, weighting.sublinear_tf, style, weighting.piece_length, weighting.unknown
     )
-    starts, entries, replacements = pack_alphabet(vectorizer.alphabet)
+    sharpness = calibration.sharpness if isinstance(calibration, Softmax) else None
+    curve = list(zip(*calibration, strict=True)) if isinstance(calibration, Curve) else None
+    settings = msgspec.json.encode(
+        _Settings(labels, features, policy.at_least_one, sharpness, curve, origin)
+    )
+    starts, entries, replacements = pack_alphabet(vectorizer.lexicon.alphabet)
     arrays: Arrays = {
-        "weights": linear.table.matrix,
+        "weights": np.ascontiguousarray(linear.table.matrix),
         "bias": linear.bias,
-        "idf": vectorizer.weighting.idf,
-        "terms": np.frombuffer(vectorizer.terms, np.uint8),
+        "factors": weighting.factors,
+        "words": np.frombuffer(terms.words, np.uint8),
+        "pieces": np.frombuffer(terms.pieces, np.uint8),
+        "phrases": terms.phrases,
         "alphabet_starts": starts,
         "alphabet_entries": entries,
         "alphabet_replacements": replacements,
@@ -146,16 +173,45 @@ def _assemble(settings: _Settings, arrays: Arrays) -> Contents:
     per_label = (settings.labels, set(settings.labels), settings.origin.support, arrays["bias"])
     if labels < 1 or any(len(values) != labels for values in per_label):
         raise ValueError("the labels do not match the weights")
-    if len(arrays["idf"]) != terms or not (arrays["idf"] > 0).all():
-        raise ValueError("idf does not match the weights")
+    if len(arrays["factors"]) != terms or not (arrays["factors"] > 0).all():
+        raise ValueError("the factors do not match the weights")
+    linear = Linear(table_of(arrays["weights"]), arrays["bias"])
+    vectorizer = _vectorizer(settings.features, arrays)
+    return Contents(settings.labels, vectorizer, linear, _policy(settings), settings.origin)
 
+
+def _vectorizer(features: _Features, arrays: Arrays) -> Vectorizer:
     alphabet = unpack_alphabet(
         arrays["alphabet_starts"], arrays["alphabet_entries"], arrays["alphabet_replacements"]
     )
+    rules = features.stemming
     stemming = (
-        stemming_for(*msgspec.structs.astuple(settings.stemming)) if settings.stemming else None
+        stemming_for(rules.language, rules.drops_numbers, rules.stop_words) if rules else None
     )
-    weighting = Weighting(arrays["idf"], settings.sublinear_tf)
-    vectorizer = Vectorizer(alphabet, stemming, arrays["terms"].tobytes(), weighting)
-    linear = Linear(table_of(arrays["weights"]), arrays["bias"])
-    return Contents(settings.labels, settings.multilabel, vectorizer, linear, settings.origin)
+    words, pieces = arrays["words"].tobytes(), arrays["pieces"].tobytes()
+    terms = Terms(words, pieces, arrays["phrases"], features.piece_style)
+    first_piece, first_phrase = terms.bounds
+    members = words_of(terms.phrases)
+    if not first_piece or ((members >= first_piece) & (members != EDGE)).any():
+        raise ValueError("a phrase has a word that is not listed")
+    weighting = Weighting(
+        arrays["factors"],
+        features.sublinear_tf,
+        first_piece,
+        first_phrase,
+        features.piece_length,
+        features.unknown,
+    )
+    return Vectorizer(alphabet, stemming, terms, weighting)
+
+
+def _policy(settings: _Settings) -> Policy:
+    calibration: Calibration
+    if settings.curve:
+        calibration = Curve(*zip(*sorted(settings.curve), strict=True))
+    elif settings.sharpness is not None:
+        calibration = Softmax(settings.sharpness)
+    else:
+        raise ValueError("there is no calibration")
+    priors = np.array(settings.origin.support, np.float64) / max(settings.origin.documents, 1)
+    return Policy(bool(settings.curve), settings.at_least_one, calibration, priors)

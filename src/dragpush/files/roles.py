@@ -1,5 +1,6 @@
 """Which columns hold the text and the label, when the user does not say."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,7 +18,8 @@ _LABEL_NAMES = {
     *("label", "labels", "class", "category", "queue", "topic", "intent", "target", "tag", "tags"),
     *("sentiment", "department", "categories", "topics"),
 }
-_OUTPUT_NAMES = ("predicted", "confidence", "suggested")  # learning from these would be circular
+# The columns that dragpush itself adds. Learning from these would be circular.
+_OUTPUT_NAME = re.compile(r"(new\d*_)?((predicted|confidence|suggested)(_\d+)?|score_.+)")
 _SAMPLE = 2000
 
 
@@ -121,7 +123,7 @@ def _profiles(sheet: Sheet) -> list[_Profile]:
     profiles = []
     for name, column in zip(sheet.names, sheet.columns, strict=True):
         key = name.strip().casefold()
-        if key.rstrip("_0123456789") in _OUTPUT_NAMES:
+        if _OUTPUT_NAME.fullmatch(key):
             continue
         sample = _spread_sample(column)
         cells = [text for cell in sample if cell is not None and (text := str(cell)[:200].strip())]

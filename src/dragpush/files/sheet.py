@@ -6,6 +6,7 @@ from itertools import chain, count
 from typing import Any, Literal
 
 from dragpush.inputs.columns import as_list
+from dragpush.runtime.errors import notices
 
 Format = Literal["csv", "tsv", "jsonl", "parquet"]
 Column = Any  # a list, or an Arrow column
@@ -48,14 +49,23 @@ class Sheet:
         values = [cell.get(field) if isinstance(cell, dict) else None for cell in cells]
         return values if any(value is not None for value in values) else None
 
-    def with_column(self, name: str, values: list[Any]) -> "Sheet":
-        """Add a last column. If the name is taken, it gets a number."""
-        heading = _unused(name, dict.fromkeys(map(_loosely, self.headings)))
+    def with_columns(self, new: dict[str, list[Any]], label_separator: str | None) -> "Sheet":
+        """Add columns at the end. If any name is taken, they all get a prefix."""
+        taken = set(map(_loosely, self.headings))
+        prefixes = chain(["", "new_"], (f"new{number}_" for number in count(2)))
+        prefix = next(p for p in prefixes if not taken & {_loosely(p + name) for name in new})
+        if prefix:
+            notices.warning(
+                'The input already has a column like "%s", so the new ones start with "%s".',
+                next(name for name in new if _loosely(name) in taken),
+                prefix,
+            )
         return replace(
             self,
-            headings=[*self.headings, heading],
-            columns=[*self.columns, values],
-            added=self.added + 1,
+            headings=[*self.headings, *(prefix + name for name in new)],
+            columns=[*self.columns, *new.values()],
+            added=self.added + len(new),
+            label_separator=label_separator,
         )
 
 

@@ -8,13 +8,13 @@ from dragpush.inputs.labels import Encoded, Label, is_multilabel, usable_rows
 from dragpush.inputs.weights import ClassWeight, class_weights, sample_weights, scaled
 from dragpush.runtime.arrays import Floats, Integers
 from dragpush.runtime.errors import DragpushError, counted, notices
-from dragpush.runtime.label_sets import LabelSets
+from dragpush.runtime.id_lists import IdLists
 
 
 class Examples(NamedTuple):
     rows: Integers  # of the documents that were given
     names: list[Label]
-    labels: LabelSets  # places in `names`
+    labels: IdLists  # places in `names`
     multilabel: bool
     weights: Floats
     label_weights: Floats  # for multi-label data; otherwise `weights` includes them

@@ -9,8 +9,8 @@ import numpy as np
 
 from dragpush.inputs.columns import as_list, is_missing
 from dragpush.runtime.arrays import Integers
-from dragpush.runtime.errors import DragpushError, counted, notices
-from dragpush.runtime.label_sets import LabelSets, one_each, sets_of_pairs
+from dragpush.runtime.errors import DragpushError, counted, listed, notices
+from dragpush.runtime.id_lists import IdLists, lists_of_pairs, one_each
 
 Label = str | int | float | bool
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
@@ -18,7 +18,7 @@ _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 class Encoded(NamedTuple):
     names: list[Label]  # sorted
-    sets: LabelSets  # places in `names`
+    sets: IdLists  # places in `names`
     in_lists: bool  # which makes the data multi-label
 
     def take(self, rows: Integers) -> "Encoded":
@@ -44,7 +44,7 @@ def encode_labels(labels: Any, documents: int) -> Encoded:
         raise DragpushError(
             "These labels look like rows of 0s and 1s. Give each text a list of its labels' names."
         )
-    return Encoded(names, sets_of_pairs(owners[ids >= 0], ids[ids >= 0], documents), in_lists=True)
+    return Encoded(names, lists_of_pairs(owners[ids >= 0], ids[ids >= 0], documents), in_lists=True)
 
 
 def _numbered(values: list[Any]) -> tuple[list[Label], Integers]:
@@ -111,3 +111,11 @@ def match_labels(labels: Encoded, known: list[Label]) -> Encoded:
     return Encoded(
         known + unknown, labels.sets.renamed(np.array(places, np.int64)), labels.in_lists
     )
+
+
+def find_label(name: Label, known: list[Label]) -> int:
+    """The place of the label that the user means."""
+    place = int(match_labels(encode_labels([name], 1), known).sets.ids.sum(initial=0))
+    if place >= len(known) or not str(name).strip():
+        raise DragpushError(f'The model has no label "{name}". Its labels are: {listed(known)}.')
+    return place

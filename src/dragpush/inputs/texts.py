@@ -11,9 +11,11 @@ from dragpush.inputs.columns import as_list, columns_of, is_missing
 from dragpush.runtime.arrays import Integers
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.text_block import TextBlock
+from dragpush.runtime.threads import usable_cores
 
 MAX_DOCUMENT_SIZE = 128 * 2**20
 _DOCUMENT_OVERHEAD = 16  # so that a block of empty texts is not endless
+_SMALLEST_BLOCK = 2**15  # worth a hop to another thread
 
 
 class Texts(ABC):
@@ -35,15 +37,19 @@ class Texts(ABC):
     def _sizes(self) -> Integers:
         """Each document's length, in bytes or characters."""
 
-    def spans(self, block_size: int) -> list[slice]:
-        """Runs of documents of about that size. They do not depend on the number of threads."""
+    def spans(self, largest: int) -> list[slice]:
+        """Runs of documents of up to about that size; smaller if that gives threads a share each.
+
+        No result depends on where they fall.
+        """
         sizes = self._sizes()
         if not len(sizes):
             return []
         check_size(int(sizes.max()))
         ends = np.cumsum(sizes + _DOCUMENT_OVERHEAD)
-        blocks = -(-int(ends[-1]) // block_size)
-        cuts = np.searchsorted(ends, np.arange(1, blocks) * (int(ends[-1]) // blocks)) + 1
+        total = int(ends[-1])
+        blocks = max(-(-total // largest), min(total // _SMALLEST_BLOCK, usable_cores()))
+        cuts = np.searchsorted(ends, np.arange(1, blocks) * (total // blocks)) + 1
         bounds = sorted({0, *cuts.tolist(), len(sizes)})
         return [slice(start, stop) for start, stop in pairwise(bounds)]
 
@@ -59,9 +65,13 @@ def check_size(size: int) -> None:
         )
 
 
-def one_text(text: str) -> TextBlock:
+def utf8_of(text: str) -> bytes:
     check_size(len(text))
-    data = text.encode("utf-8", "surrogatepass")
+    return text.encode("utf-8", "surrogatepass")
+
+
+def one_text(text: str) -> TextBlock:
+    data = utf8_of(text)
     return TextBlock(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
 
 

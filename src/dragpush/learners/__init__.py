@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dragpush.learners.centroid import Centroid
 from dragpush.learners.dragpushing import DragPushing, LargeMarginDragPushing
+from dragpush.learners.exact import Exact
 from dragpush.learners.generalized_centroid import GeneralizedCentroid
 from dragpush.learners.learner import Learner, Task
 from dragpush.learners.tangent import Tangent
@@ -14,12 +15,16 @@ from dragpush.options import Method, Options
 class Recipe(NamedTuple):
     learner: Callable[[Task, Options], Learner]
     binary: bool = False  # it always learns each label against the rest
+    columns_per_label: int = 2  # in its table, against the rest
+    resumes: bool = False  # after `finish`, more steps improve the same weights
+    sharpness: float = 11.0  # a typical one, for when none can be measured
 
 
 LEARNERS: dict[Method, Recipe] = {
+    "exact": Recipe(Exact, columns_per_label=1, resumes=True, sharpness=4.0),
     "centroid": Recipe(Centroid),
     "dragpushing": Recipe(DragPushing),
     "lmdp": Recipe(LargeMarginDragPushing),
-    "generalized-centroid": Recipe(GeneralizedCentroid, binary=True),
+    "generalized-centroid": Recipe(GeneralizedCentroid, binary=True, columns_per_label=1),
     "tangent": Recipe(Tangent, binary=True),
 }

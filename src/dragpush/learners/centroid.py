@@ -15,7 +15,7 @@ class Centroid:
 
     def __init__(self, task: Task, options: Options) -> None:
         self.task = task
-        self.class_sums = ClassSums(task, precise=not self.shuffles)
+        self.class_sums = ClassSums(task, precise=not self.shuffles, with_rest=task.against_rest)
 
     def start(self, block: Block) -> None:
         self.class_sums.add(block)
@@ -39,10 +39,14 @@ class Centroid:
 
     def normalised(self, sums: Table) -> Linear:
         """Eq. 2, so that a score is a cosine (eq. 3), or its lead over the rest's cosine."""
-        scale_labels(sums, inverse_norms(squared_norms(sums)))
+        normalise(sums)
         if self.task.against_rest:
             sums = table_of(np.subtract(*np.hsplit(sums.matrix, 2)))
         return Linear(sums, np.zeros(sums.labels, np.float32))
+
+
+def normalise(table: Table, length: float = 1) -> None:
+    scale_labels(table, length * inverse_norms(squared_norms(table)))
 
 
 def inverse_norms(squares: Doubles) -> Doubles:

@@ -12,15 +12,15 @@ _TILE = 128  # terms transposed at a time, so that they stay in the cache
 
 
 class ClassSums:
-    """A column for each label and, against the rest, a last one for all documents.
+    """A column for each label and, `with_rest`, a last one for all documents.
 
     In double precision, neither the order of the documents nor their division into blocks shows
     in single-precision weights. A method that depends on the order anyway can save the memory.
     """
 
-    def __init__(self, task: Task, precise: bool) -> None:
+    def __init__(self, task: Task, precise: bool, with_rest: bool) -> None:
         self.task = task
-        columns = task.labels + task.against_rest
+        columns = task.labels + with_rest
         self.table = zero_table(task.terms, columns, np.float64 if precise else np.float32)
         self.masses = np.zeros(columns)  # the documents' weights, summed
 
@@ -51,11 +51,13 @@ def _divide_sums(sums: Table, shares: Doubles, means: Floats) -> None:
 def _add_documents(task: Task, block: Block, sums: Table, masses: Doubles) -> None:
     for index in range(len(block.weights)):
         document, weight = row_at(block.rows, index), double(block.weights[index])
+        if not weight:
+            continue
         for place in range(block.labels.offsets[index], block.labels.offsets[index + 1]):
             label = signed(block.labels.ids[place]) - task.first
             if 0 <= label < task.labels:
                 add_row(sums, label, document, weight)
                 masses[label] += weight
-        if task.against_rest:
+        if len(masses) > task.labels:
             add_row(sums, task.labels, document, weight)
             masses[task.labels] += weight

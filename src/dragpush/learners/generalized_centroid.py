@@ -22,7 +22,7 @@ class GeneralizedCentroid:
 
     def __init__(self, task: Task, options: Options) -> None:
         self.task = task
-        self.class_sums = ClassSums(task, precise=True)
+        self.class_sums = ClassSums(task, precise=True, with_rest=True)
         self.scores: list[Floats] = []
         self.weights: list[Floats] = []
 

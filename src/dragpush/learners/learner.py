@@ -3,8 +3,8 @@
 from typing import NamedTuple, Protocol
 
 from dragpush.runtime.arrays import Floats, Integers, signed
+from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.kernel import inline
-from dragpush.runtime.label_sets import LabelSets
 from dragpush.runtime.rows import Rows
 from dragpush.runtime.table import Linear
 
@@ -23,8 +23,9 @@ class Block(NamedTuple):
     """Some training documents. A learner sees one block at a time, and may see it again."""
 
     rows: Rows
-    labels: LabelSets
-    weights: Floats
+    labels: IdLists
+    weights: Floats  # a document of weight 0 is not visited
+    number: int = 0  # among the blocks, for a learner that keeps something for each document
 
 
 class Learner(Protocol):

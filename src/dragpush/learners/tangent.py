@@ -66,7 +66,7 @@ class Tangent:
         self.alternating = options.rotation == "alternating"
         self.rotations = options.passes_or(_DEFAULT_PASSES[options.rotation])
         self.most_passes = self.rotations + 2  # one finds d_p, and one judges the last rotation
-        self.class_sums = ClassSums(task, precise=True)
+        self.class_sums = ClassSums(task, precise=True, with_rest=True)
         self.sweeps = 0
         self.scores, self.weights = np.empty((2, 2 * task.labels + SLACK), np.float32)
         self.scratch = np.empty((3, task.terms), np.float32)

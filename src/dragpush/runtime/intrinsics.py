@@ -7,12 +7,14 @@ every processor gives the same bits. All but `prefetch` obey NUMBA_BOUNDSCHECK.
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 WINDOW = 64  # bytes examined at once: one for each bit of a mask
+GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # as a fraction of 2⁶⁴: a good multiplier for hashing
 
 _I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 _BYTES = ir.VectorType(_I8, WINDOW)

@@ -36,6 +36,11 @@ def loop(function: Function) -> Function:
     return cast(Function, numba.njit(**INNER_OPTIONS)(function))
 
 
+def summing(function: Function) -> Function:
+    """A loop whose sum may be taken in any order, so that it can use vector instructions."""
+    return cast(Function, numba.njit(fastmath={"reassoc"}, **INNER_OPTIONS)(function))
+
+
 def inline(function: Function) -> Function:
     """A small step of a hot loop, compiled into its caller."""
     return cast(Function, numba.njit(**INLINE_OPTIONS)(function))

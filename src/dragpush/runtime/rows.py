@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import Floats, Ids, Integers, unsigned
+from dragpush.runtime.arrays import Floats, Ids, Integers, single, unsigned
+from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.intrinsics import prefetch
-from dragpush.runtime.kernel import inline
+from dragpush.runtime.kernel import inline, summing
 
 
 class Row(NamedTuple):
@@ -37,6 +38,20 @@ def visit(rows: Rows, order: Integers, turn: int) -> Row:
         prefetch(rows.terms, position)
         prefetch(rows.values, position)
     return row_at(rows, order[turn])
+
+
+@summing
+def squared_length(row: Row) -> float:
+    total = single(0)
+    for i in range(len(row.values)):
+        total += row.values[i] * row.values[i]
+    return total
+
+
+def take_rows(rows: Rows, chosen: Integers) -> Rows:
+    offsets, terms = IdLists(rows.offsets, rows.terms).take(chosen)
+    values = IdLists(rows.offsets, rows.values.view(np.uint32)).take(chosen).ids
+    return Rows(offsets, terms, values.view(np.float32))
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:

@@ -11,28 +11,30 @@ import numpy as np
 from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
-from dragpush.runtime.arrays import Doubles, Floats, unsigned
+from dragpush.runtime.arrays import Doubles, Floats, Integers, double, unsigned
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.intrinsics import weighted_sum
-from dragpush.runtime.kernel import INLINE_OPTIONS, Function, inline
+from dragpush.runtime.kernel import INLINE_OPTIONS, Function, inline, kernel
 from dragpush.runtime.rows import Row
 
 MAX_TABLE_BYTES = 8 * 2**30
 # Scoring works on whole vectors, so it reads past a row of weights and writes past the scores.
 SLACK = 16
+_LINE = 16  # weights in a cache line
 
 
 class DenseTable(NamedTuple):
     """One term's weights for all labels lie side by side."""
 
-    cells: Floats  # terms × labels, flat, then SLACK zeros
+    cells: Floats  # terms × width, flat, then SLACK zeros
     terms: int
     labels: int
+    width: int  # the labels and any padding
 
     @property
     def matrix(self) -> Floats:
         """A terms × labels view."""
-        return self.cells[:-SLACK].reshape(self.terms, self.labels)
+        return self.cells[:-SLACK].reshape(self.terms, self.width)[:, : self.labels]
 
 
 Table = DenseTable
@@ -53,7 +55,12 @@ def zero_table(terms: int, labels: int, dtype: DTypeLike = np.float32) -> Table:
             f"limit is {MAX_TABLE_BYTES // 2**30} GiB. Keep fewer terms with max_features or "
             "min_df, or check that the labels are categories and not ids."
         )
-    return DenseTable(np.zeros(terms * labels + SLACK, dtype), terms, labels)
+    # Rows that start on cache lines score a quarter faster, which is worth a little padding.
+    padded = -(-labels // _LINE) * _LINE
+    width = padded if padded <= 1.15 * labels else labels
+    cells = np.zeros(terms * width + SLACK + _LINE, dtype)
+    start = -cells.ctypes.data % 64 // cells.itemsize
+    return DenseTable(cells[start : start + terms * width + SLACK], terms, labels, width)
 
 
 def table_of(matrix: NDArray[Any]) -> Table:
@@ -83,6 +90,13 @@ def add_row(table: Table, label: int, row: Row, factor: float) -> None:
         set_weight(table, term, label, get_weight(table, term, label) + factor * row.values[i])
 
 
+@inline
+def score_with_bias(linear: Linear, row: Row, scores: Floats) -> None:
+    score_row(linear.table, row, scores)
+    for label in range(len(linear.bias)):
+        scores[label] += linear.bias[label]
+
+
 def _implements(primitive: Callable[..., Any], layout: type) -> Callable[[Function], Function]:
     def register(implementation: Function) -> Function:
         @overload(primitive, jit_options=INLINE_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
@@ -101,27 +115,44 @@ _sum_8, _sum_16, _sum_32 = weighted_sum(8), weighted_sum(16), weighted_sum(32)
 def _score_dense(table: DenseTable, row: Row, scores: Floats) -> None:
     for first in range(0, table.labels, 32):
         if table.labels - first > 16:
-            _sum_32(table.cells, table.labels, first, row.terms, row.values, scores)
+            _sum_32(table.cells, table.width, first, row.terms, row.values, scores)
         elif table.labels - first > 8:
-            _sum_16(table.cells, table.labels, first, row.terms, row.values, scores)
+            _sum_16(table.cells, table.width, first, row.terms, row.values, scores)
         else:
-            _sum_8(table.cells, table.labels, first, row.terms, row.values, scores)
+            _sum_8(table.cells, table.width, first, row.terms, row.values, scores)
 
 
 @_implements(get_weight, DenseTable)
 def _get_dense(table: DenseTable, term: int, label: int) -> Any:
-    return table.cells[unsigned(term * table.labels + label)]
+    return table.cells[unsigned(term * table.width + label)]
 
 
 @_implements(set_weight, DenseTable)
 def _set_dense(table: DenseTable, term: int, label: int, weight: float) -> None:
-    table.cells[unsigned(term * table.labels + label)] = weight
+    table.cells[unsigned(term * table.width + label)] = weight
 
 
 def squared_norms(table: Table) -> Doubles:
     """Of each label's weights."""
-    return np.asarray(np.einsum("tk,tk->k", table.matrix, table.matrix, dtype=np.float64))
+    squares = np.zeros(table.labels)
+    _add_squares(table, squares)
+    return squares
+
+
+@kernel
+def _add_squares(table: Table, squares: Doubles) -> None:
+    for term in range(table.terms):
+        weights = table.cells[unsigned(term * table.width) :]
+        for label in range(table.labels):
+            squares[label] += double(weights[label]) * weights[label]
 
 
 def scale_labels(table: Table, factors: Doubles) -> None:
-    np.multiply(table.matrix, factors.astype(np.float32), out=table.matrix)
+    table.matrix[:] *= factors.astype(np.float32)
+
+
+@kernel
+def place_columns(part: Table, labels: Integers, whole: Table) -> None:
+    for term in range(part.terms):
+        for column in range(part.labels):
+            set_weight(whole, term, labels[column], get_weight(part, term, column))

@@ -2,22 +2,23 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar
+from functools import cache
 from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-
-_cancelled: ContextVar[Event | None] = ContextVar("cancelled", default=None)
+# In a worker, an event for each call of `map_in_order` that it works for, outermost first.
+_cancellations: ContextVar[tuple[Event, ...]] = ContextVar("cancellations", default=())
 
 
 def stop_if_cancelled() -> None:
     """Long work calls this now and then, because Ctrl-C reaches only the main thread."""
-    if (cancelled := _cancelled.get()) and cancelled.is_set():
+    if any(cancelled.is_set() for cancelled in _cancellations.get()):
         raise CancelledError
 
 
@@ -27,25 +28,40 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+@cache
+def _pool(workers: int, depth: int) -> ThreadPoolExecutor:
+    """Kept, because new threads share their maker's core for their first milliseconds. Nested work
+    has pools of its own, or it could wait for the very threads that wait for it."""
+    return ThreadPoolExecutor(workers, "dragpush")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of the threads
+
+
 def map_in_order(
-    work: Callable[[Item], Result], items: Sequence[Item], threads: int | None
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None
 ) -> Iterator[Result]:
     """Like `map`. Results come in order, so what is merged from them never depends on `threads`."""
-    workers = min(threads or usable_cores(), len(items))
-    if workers <= 1:
+    workers = threads or usable_cores()
+    if workers == 1 or (isinstance(items, Sized) and len(items) <= 1):
         yield from map(work, items)
         return
-    # A pool per call: one that outlived the call would hang in a forked child.
-    cancelled = Event()
-    pool = ThreadPoolExecutor(workers, "dragpush", _cancelled.set, (cancelled,))
+    cancellations = (*_cancellations.get(), Event())
+    pool = _pool(workers, len(cancellations))
+
+    def work_unless_cancelled(item: Item) -> Result:
+        _cancellations.set(cancellations)
+        stop_if_cancelled()
+        return work(item)
+
+    ahead: deque[Future[Result]] = deque()
     try:
-        ahead: deque[Future[Result]] = deque()
         for item in items:
-            ahead.append(pool.submit(work, item))
+            ahead.append(pool.submit(work_unless_cancelled, item))
             if len(ahead) > 4 * workers:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
     finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
+        cancellations[-1].set()

@@ -1,12 +1,10 @@
 """Dense vectors, inside kernels."""
 
-import numba
-
 from dragpush.runtime.arrays import Floats, double
-from dragpush.runtime.kernel import INNER_OPTIONS, loop
+from dragpush.runtime.kernel import loop, summing
 
 
-@numba.njit(fastmath={"reassoc"}, **INNER_OPTIONS)  # type: ignore[untyped-decorator]
+@summing
 def dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for i in range(len(left)):

@@ -3,6 +3,7 @@
 from dragpush.sklearn.matrix import (
     CentroidClassifier,
     DragPushingClassifier,
+    ExactDragPushingClassifier,
     GeneralizedCentroidClassifier,
     LargeMarginDragPushingClassifier,
     TangentClassifier,
@@ -12,6 +13,7 @@ from dragpush.sklearn.text import TextClassifier, TextVectorizer
 __all__ = [
     "CentroidClassifier",
     "DragPushingClassifier",
+    "ExactDragPushingClassifier",
     "GeneralizedCentroidClassifier",
     "LargeMarginDragPushingClassifier",
     "TangentClassifier",

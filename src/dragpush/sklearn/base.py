@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 
 from dragpush.inputs.labels import Encoded, Label
 from dragpush.options import Options
-from dragpush.runtime.label_sets import one_each, sets_of_matrix
+from dragpush.runtime.id_lists import lists_of_matrix, one_each
 from dragpush.runtime.table import Linear
 
 Array = NDArray[Any]
@@ -30,7 +30,7 @@ def encode_targets(y: Any) -> tuple[Array, Encoded]:
     check_classification_targets(y)
     if is_multilabel(y):
         classes = np.arange(y.shape[1])
-        return classes, Encoded(classes.tolist(), sets_of_matrix(y), in_lists=True)
+        return classes, Encoded(classes.tolist(), lists_of_matrix(y), in_lists=True)
     if sparse.issparse(y):
         raise ValueError("A sparse y must have a 0/1 column for each label.")
     classes, ids = np.unique(column_or_1d(y, warn=True), return_inverse=True)
@@ -61,10 +61,15 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         self.class_count_ = np.bincount(labels.sets.ids, minlength=len(classes))
         self._learned = [places[name] for name in learned]
 
-    def _by_class(self, values: Array, missing: float = _NEVER) -> Array:
-        """From a column for each learned label to scikit-learn's columns."""
+    def _spread(self, values: Array, missing: float) -> Array:
+        """From a column for each learned label to one for each class."""
         table = np.full((len(values), len(self.classes_)), missing)
         table[:, self._learned] = values
+        return table
+
+    def _by_class(self, values: Array, missing: float = _NEVER) -> Array:
+        """Likewise, but two classes share one column."""
+        table = self._spread(values, missing)
         binary = len(self.classes_) == 2 and not self.multilabel_
         return table[:, 1:] - table[:, :1] if binary else table
 

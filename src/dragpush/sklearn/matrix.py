@@ -15,6 +15,7 @@ from sklearn.utils.validation import (
 
 from dragpush.fitting.passes import fit
 from dragpush.inputs.examples import gather
+from dragpush.inputs.weights import ClassWeight
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Method, Options, Rotation
 from dragpush.runtime.matrices import from_scipy
@@ -44,11 +45,12 @@ class _MatrixClassifier(LinearClassifier):
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, X)
         examples = gather(labels, None, sample_weight, self.get_params().get("class_weight"))
-        rows = from_scipy(self._prepared(sparse.csr_array(X)[examples.rows]))
+        matrix, scale = self._prepared(sparse.csr_array(X)[examples.rows])
         task = Task(X.shape[1], len(examples.names), examples.multilabel, examples.label_weights)
-        linear = fit([Block(rows, examples.labels, examples.weights)], task, options)
+        block = Block(from_scipy(matrix), examples.labels, examples.weights)
         self._adopt(classes, labels, examples.names)
-        self.coef_, self.intercept_ = self._coefficients(linear)
+        weights, self.intercept_ = self._coefficients(fit([block], task, options).linear)
+        self.coef_ = weights * scale
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -56,7 +58,8 @@ class _MatrixClassifier(LinearClassifier):
         X = validate_data(self, X, accept_sparse="csr", reset=False)
         return flat_if_binary(np.asarray(X @ self.coef_.T + self.intercept_))
 
-    def _prepared(self, matrix: Any) -> Any:
+    def _prepared(self, matrix: Any) -> tuple[Any, float]:
+        """The matrix as the learner wants it, and the factor that it was scaled by."""
         matrix.check_format(full_check=True)  # kernels check no index
         matrix.sum_duplicates()
         if self._clips:
@@ -67,7 +70,10 @@ class _MatrixClassifier(LinearClassifier):
                 f"The largest value in X is {largest:g}. Scale X so that it is between "
                 f"{1 / _LARGEST_VALUE:g} and {_LARGEST_VALUE:g}."
             )
-        return normalize(matrix, copy=False) if self._by_cosine else matrix
+        if self._method == "exact" and largest:  # its margin and its bias suit rows of length 1
+            scale = float(np.sqrt(matrix.shape[0] / np.square(matrix.data).sum()))
+            return matrix * scale, scale
+        return normalize(matrix, copy=False) if self._by_cosine else matrix, 1.0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -123,3 +129,15 @@ class TangentClassifier(_MatrixClassifier):
     rotation: Rotation = Options.rotation
 
     _method = "tangent"
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ExactDragPushingClassifier(_MatrixClassifier):
+    """DragPushing with the best step: an SVM regularised towards the centroids."""
+
+    cost: float | None = Options.cost
+    passes: int | None = Options.passes
+    class_weight: ClassWeight = None
+    seed: int = Options.seed
+
+    _method = "exact"

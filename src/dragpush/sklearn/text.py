@@ -1,18 +1,23 @@
 """Estimators that take text."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from dragpush.decision.scoring import NO_ANSWER
+from dragpush.decision.answers import Policy, probabilities_of
+from dragpush.decision.scoring import NO_ANSWER, Scored
+from dragpush.features.corpus import count_corpus
+from dragpush.features.fitting import uses_labels, weigh_corpus
 from dragpush.features.vectorizer import BLOCK_BYTES, Vectorizer
-from dragpush.features.vocabulary import fit_vectorizer
 from dragpush.inputs.texts import as_texts
 from dragpush.inputs.weights import ClassWeight
 from dragpush.options import Features, OptionFields, Options
+from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.matrices import to_scipy
 from dragpush.runtime.rows import Rows, concatenate
 from dragpush.runtime.threads import map_in_order
@@ -31,7 +36,7 @@ class _TakesText(BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
-        return np.array(self.vectorizer_.spellings(range(len(self.vectorizer_.is_word))), object)
+        return np.array(self.vectorizer_.spellings(range(len(self.vectorizer_))), object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -63,12 +68,26 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
         return self
 
     def decision_function(self, X: Any) -> Array:
-        check_is_fitted(self)
-        scores, best = self.model_.score_texts(as_texts(X), self.threads)
-        table = self._by_class(scores)
+        return flat_if_binary(self._map_scores(self._margins, X))
+
+    def predict_proba(self, X: Any) -> Array:
+        return self._map_scores(lambda *block: self._spread(probabilities_of(*block), 0.0), X)
+
+    def _margins(self, scored: Scored, policy: Policy) -> Array:
+        best, table = scored.best, scored.scores.reshape(len(scored.best), -1)
+        if policy.at_least_one:  # so that the sign of a score is the model's answer
+            firsts = np.arange(len(best)), best
+            table[firsts] = np.maximum(table[firsts], np.finfo(np.float32).tiny)
+        margins = self._by_class(table)
         # With nothing to go on, say no to every label, or let all classes tie.
-        table[best == NO_ANSWER] = -1 if self.multilabel_ else 0
-        return flat_if_binary(table)
+        margins[best == NO_ANSWER] = -1 if self.multilabel_ else 0
+        return margins
+
+    def _map_scores(self, use: Callable[[Scored, Policy], Array], X: Any) -> Array:
+        check_is_fitted(self)
+        if not len(texts := as_texts(X)):
+            raise DragpushError("There are no texts.")
+        return np.concatenate(self.model_.map_scores(use, texts, self.threads))
 
     @property
     def coef_(self) -> Array:
@@ -81,7 +100,7 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TextVectorizer(TransformerMixin, _TakesText):
-    """Text to a sparse matrix with rows of length 1. `max_features` needs `y`."""
+    """Text to a sparse matrix with rows of length 1. Given `y`, "auto" weighs terms by it."""
 
     features: Features = Options.features
     language: str | None = Options.language
@@ -108,12 +127,15 @@ class TextVectorizer(TransformerMixin, _TakesText):
         return self._matrix(list(blocks))
 
     def _fit(self, X: Any, y: Any) -> list[Rows]:
-        texts, labels = as_texts(X), None
-        if y is not None and self.max_features:
+        texts, options, labels = as_texts(X), options_of(self), None
+        corpus = count_corpus(texts, options)
+        # The step after this one may be a regressor, whose targets are no labels.
+        if y is not None and uses_labels(corpus, options) and "continuous" not in type_of_target(y):
             labels = encode_targets(y)[1].sets
             check_consistent_length(range(len(texts)), labels.sizes)
-        self.vectorizer_, blocks = fit_vectorizer(texts, labels, options_of(self))
-        return blocks
+        weighed = weigh_corpus(corpus, labels, options, consume=True)
+        self.vectorizer_ = weighed.vectorizer()
+        return [weighed.rows]
 
     def _matrix(self, blocks: list[Rows]) -> Any:
-        return to_scipy(concatenate(blocks), len(self.vectorizer_.is_word))
+        return to_scipy(concatenate(blocks), len(self.vectorizer_))

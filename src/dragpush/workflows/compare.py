@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dragpush.decision.answers import spell_out
-from dragpush.features.vocabulary import text_keys
+from dragpush.features.corpus import count_corpus
 from dragpush.fitting.folds import assign_folds
 from dragpush.inputs.labels import Encoded, encode_labels, is_multilabel, match_labels, usable_rows
 from dragpush.inputs.texts import ListTexts, Texts
@@ -17,7 +17,7 @@ from dragpush.learners import LEARNERS
 from dragpush.metrics import Evaluation, evaluate
 from dragpush.options import Options
 from dragpush.runtime.errors import DragpushError, silenced
-from dragpush.runtime.label_sets import join_sets, one_each, sets_of_matrix
+from dragpush.runtime.id_lists import join_lists, lists_of_matrix, one_each
 from dragpush.runtime.progress import listening, tracked
 from dragpush.training import train
 
@@ -71,7 +71,8 @@ def _cross_validation(
 ) -> Iterator[tuple[Sample, Sample]]:
     if folds < 2:
         raise DragpushError(f"Cross-validation needs 2 folds or more, not {folds}.")
-    assigned = assign_folds(text_keys(data.texts, options), data.labels.sets, folds, options.seed)
+    keys = count_corpus(data.texts, replace(options, features="words")).keys
+    assigned = assign_folds(keys, data.labels.sets, folds, options.seed)
     for fold in range(folds):
         held_out = assigned == fold
         training = data.take(np.flatnonzero(~held_out))
@@ -88,7 +89,7 @@ def _measure(name: str, trainer: Trainer, splits: list[tuple[Sample, Sample]]) -
     # Imports and kernels load here, outside the timing.
     toy = Sample(ListTexts(["red apple", "green pear"]), encode_labels(["a", "b"], 2))
     predicted, seconds = [], []
-    with listening(lambda *_: None):
+    with listening(None):
         trainer(toy)(toy.texts)
         for training, test in splits:
             start = perf_counter()
@@ -98,8 +99,8 @@ def _measure(name: str, trainer: Trainer, splits: list[tuple[Sample, Sample]]) -
             answers = predictor(test.texts)
             seconds.append((trained - start, perf_counter() - trained))
             predicted.append(match_labels(encode_labels(answers, len(answers)), test.labels.names))
-    truth = join_sets([test.labels.sets for _, test in splits])
-    evaluation = evaluate(predicted[0].names, truth, join_sets([each.sets for each in predicted]))
+    truth = join_lists([test.labels.sets for _, test in splits])
+    evaluation = evaluate(predicted[0].names, truth, join_lists([each.sets for each in predicted]))
     return Result(name, evaluation, *np.median(seconds, axis=0).tolist())
 
 
@@ -132,7 +133,7 @@ def _svm(multilabel: bool) -> Trainer:
 
         def predictor(texts: Texts) -> list[Any]:
             given = pipeline.predict(texts.strings())
-            found = sets_of_matrix(given) if multilabel else one_each(given)
+            found = lists_of_matrix(given) if multilabel else one_each(given)
             return spell_out(found, names, multilabel)
 
         return predictor

@@ -1,0 +1,109 @@
+"""Finds the terms of training text, and counts them. Labels play no part in this."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from dragpush.features.alphabet import Alphabet, current_alphabet
+from dragpush.features.counting import add_document_frequencies, sum_keys, translate
+from dragpush.features.key_index import number
+from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_words, with_phrases
+from dragpush.features.phrases import seen_enough, sightings
+from dragpush.features.pieces import NO_PIECES, cut_pieces
+from dragpush.features.stemming import Stemming, stemming_for
+from dragpush.features.style import Style, style_for
+from dragpush.features.tokens import Tokens, spell, split_lists
+from dragpush.features.vectorizer import scan
+from dragpush.inputs.texts import Texts
+from dragpush.options import Options
+from dragpush.runtime.arrays import Ids, Keys
+from dragpush.runtime.errors import DragpushError
+from dragpush.runtime.id_lists import IdLists
+from dragpush.runtime.progress import tracked
+from dragpush.runtime.rows import Rows, concatenate
+from dragpush.runtime.threads import map_in_order
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Corpus(NamedTuple):
+    style: Style
+    stemming: Stemming | None
+    terms: Terms
+    lexicon: Lexicon
+    counts: Rows
+    frequencies: Ids  # for each term, the documents that have it
+    keys: Keys  # for each document; equal for those with the same words in any order
+
+
+def count_corpus(texts: Texts, options: Options) -> Corpus:
+    if not len(texts):
+        raise DragpushError("There are no texts.")
+    style = style_for(options.features, texts)
+    alphabet = current_alphabet(style.symbols)
+    paper = options.features == "paper"
+    language = options.language or ("english" if paper else None)
+    stemming = stemming_for(language, drops_numbers=paper) if language else None
+
+    def each(stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return list(tracked(stage, map_in_order(work, items, options.threads), len(items)))
+
+    def read(span: slice) -> tuple[IdLists, bytes]:
+        tokens = scan(texts.block(span), alphabet, stemming)
+        ids, words = _distinct(tokens, share=8)
+        return IdLists(tokens.offsets, ids), words
+
+    blocks, words = _merge(each("Reading words", read, texts.spans(largest=2**20)))
+    terms = Terms(words, _pieces_of(words, alphabet, style.pieces), piece_style=style.pieces)
+    lexicon = build_lexicon(terms, alphabet)
+    if not lexicon.is_word.any():
+        raise DragpushError(f"The texts hold no words{', stop words aside' if stemming else ''}.")
+    if style.pieces != NO_PIECES:
+        enough, joins = style.phrase_documents, lexicon.joins
+        seen = each("Finding phrases", lambda block: sightings(block, joins, enough), blocks)
+        terms = terms._replace(phrases=seen_enough(seen, enough))
+        lexicon = with_phrases(lexicon, terms.phrases)
+        del seen
+
+    word_keys = lexicon.words.keys * lexicon.is_word[: len(lexicon.words.keys)]
+    no_unknown_words = IdLists(np.zeros(1, np.int64), np.zeros(0, np.uint32))
+
+    def count(block: IdLists) -> tuple[Rows, Keys]:
+        keys = np.empty(len(block.offsets) - 1, np.uint64)
+        sum_keys(block, word_keys, keys)
+        offsets, ids, counts = count_words(block, no_unknown_words, lexicon)[0]
+        # Copies, because these are views of arrays with a place for every occurrence.
+        return Rows(offsets, ids.copy(), counts.copy()), keys
+
+    parts, keys = zip(*each("Counting terms", count, blocks), strict=True)
+    del blocks
+    counts, frequencies = concatenate(parts), np.zeros(len(lexicon.is_word), np.uint32)
+    add_document_frequencies(counts.terms, frequencies)
+    return Corpus(style, stemming, terms, lexicon, counts, frequencies, np.concatenate(keys))
+
+
+def _distinct(tokens: Tokens, share: int) -> tuple[Ids, bytes]:
+    """Each token's id, and the term list. About one token in `share` is expected to be new."""
+    _, ids, firsts = number(tokens.keys, len(tokens.keys) // share)
+    return ids, spell(tokens, firsts).tobytes()
+
+
+def _merge(blocks: list[tuple[IdLists, bytes]]) -> tuple[list[IdLists], bytes]:
+    """Put all blocks on one list of words. Its order, by first appearance, is the same however the
+    texts were cut into blocks."""
+    tokens = split_lists([words for _, words in blocks])
+    ids, words = _distinct(tokens, share=4)
+    for (block, _), (start, stop) in zip(blocks, pairwise(tokens.offsets), strict=True):
+        translate(block.ids, ids[start:stop])
+    return [block for block, _ in blocks], words
+
+
+def _pieces_of(words: bytes, alphabet: Alphabet, style: int) -> bytes:
+    if style == NO_PIECES:
+        return b""
+    tokens = split_lists([words])
+    everyone = np.arange(len(tokens.keys), dtype=np.uint32)
+    return _distinct(cut_pieces(tokens, everyone, alphabet, style), share=2)[1]
