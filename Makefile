@@ -4,7 +4,7 @@ DEMO := build/demo
 SUITE ?= peers
 FOLDER = $(or $(CORPORA),$(error Give a folder of corpora: make $@ CORPORA=path))
 
-.PHONY: demo test lint bench papers clean
+.PHONY: demo test test-bounds lint bench papers clean
 
 demo: .venv/has-base
 	@$(BIN)/dragpush example $(DEMO) > /dev/null
@@ -14,6 +14,10 @@ demo: .venv/has-base
 
 test: .venv/has-dev
 	$(BIN)/pytest
+
+# Kernels check no bounds, so their tests run again with Numba's checks on.
+test-bounds: .venv/has-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --ignore tests/test_process.py $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

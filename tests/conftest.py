@@ -9,6 +9,10 @@ import dragpush
 from dragpush import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# For fuzzing, with --hypothesis-profile=fuzz.
+settings.register_profile(
+    "fuzz", derandomize=False, max_examples=5000, deadline=None, database=None
+)
 settings.load_profile("seeded")
 
 

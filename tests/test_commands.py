@@ -113,6 +113,8 @@ def test_version(run):
         ("train tickets.csv --colour", "--colour"),
         ("train tickets.csv -o tickets.csv", "a name for data"),
         ("train tickets.csv -o nowhere/m", "nowhere/m: No such file"),
+        ("train tickets.csv --label id", "look like ids"),
+        ("predict tickets.dragpush . -o test.csv", "is also an input"),
         ("train inbox.csv", "no evident label column"),
         ("predict nowhere.dragpush --say hi", "nowhere.dragpush: No such file"),
         ("predict inbox.csv tickets.dragpush", "inbox.csv is damaged, or is not a dragpush model"),

@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from sklearn import metrics
 
@@ -69,3 +71,34 @@ def test_evaluate_agrees_with_scikit_learn(model, new_tickets):
 def test_evaluate_matches_labels_across_types_and_case():
     model = dragpush.train(["red", "green", "blue"], ["1", "2", "Other"])
     assert model.evaluate(["red", "green", "blue"], [1, 2.0, "other "]).accuracy == 1
+
+
+@given(st.lists(st.text(max_size=200) | st.binary(max_size=50), max_size=5))
+def test_any_text_gets_sound_probabilities(model, texts):
+    table = model.predict_proba(texts)
+    assert ((table >= 0) & (table <= 1)).all()
+    np.testing.assert_allclose(table.sum(axis=1), 1)
+
+
+def test_a_final_line_break_changes_nothing(model):
+    assert_array_equal(*model.predict_proba(["charged twice", "charged twice\r\n"]))
+
+
+@pytest.mark.parametrize(
+    ("texts", "new"),
+    [
+        (["मेरा पैसा वापस करो", "मेरा पार्सल कहाँ है"], ["पैसा वापस", "पार्सल नहीं आया"]),
+        (["నా డబ్బు తిరిగి ఇవ్వండి", "నా పార్శిల్ ఎక్కడ ఉంది"], ["డబ్బు కావాలి", "పార్శిల్ రాలేదు"]),
+        (["请给我退款", "我的包裹在哪里"], ["退款还没到", "包裹丢了"]),
+        (["ขอเงินคืนหน่อย", "พัสดุอยู่ที่ไหน"], ["อยากได้เงินคืน", "พัสดุยังไม่มา"]),
+    ],
+    ids=["Hindi", "Telugu", "Chinese", "Thai"],
+)
+def test_other_scripts_need_no_segmenter(texts, new):
+    assert dragpush.train(texts, ["refund", "parcel"]).predict(new) == ["refund", "parcel"]
+
+
+def test_a_table_that_would_not_fit_is_refused_before_it_is_made():
+    texts = [" ".join(f"w{row}x{n}" for n in range(9)) for row in range(30_000)]
+    with pytest.raises(dragpush.DragpushError, match=r"GiB of weights.*max_features"):
+        dragpush.train(texts, [row // 3 for row in range(30_000)], features="words")

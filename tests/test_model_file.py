@@ -123,3 +123,21 @@ def test_saving_keeps_a_link_and_private_permissions(model, tmp_path):
     model.save(tmp_path / "link")
     assert dragpush.load(tmp_path / "real").labels == model.labels
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+
+
+@given(data=st.data())
+def test_any_forged_number_is_refused_or_harmless(good, folder, data):
+    def change(_, arrays):
+        name = data.draw(st.sampled_from(sorted(arrays)))
+        raw = arrays[name].reshape(-1).view(np.uint8)
+        for _ in range(data.draw(st.integers(1, 4))):
+            place = data.draw(st.integers(0, min(len(raw), 400) - 1) | st.integers(0, len(raw) - 1))
+            raw[place] = data.draw(st.integers(0, 255))
+
+    try:
+        model = load_bytes(forged(good, folder, change), folder)
+    except DragpushError as error:
+        assert "damaged" in str(error)  # noqa: PT017
+    else:
+        table = model.predict_proba(["red apple", "Pears! é 中 한 กขค 😀 " * 9])
+        np.testing.assert_allclose(table.sum(axis=1), 1)

@@ -1,11 +1,17 @@
 """What only a real process shows: imports, the kernel cache, terminals and pipes."""
 
+import multiprocessing
 import os
 import pty
+import re
+import resource
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -126,3 +132,66 @@ def test_a_closed_pipe_is_no_error_message():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.usefixtures("trained")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_train_leaves_the_old_model(number):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    command = [*COMMAND, "train", "tickets.csv", "--passes", "1000000000"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        process.stderr.readline()  # which says the columns, just before it learns
+        process.send_signal(number)
+        assert (process.stderr.read(), process.wait()) == ("dragpush: interrupted.\n", 130)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_python_can_train_again_after_an_interrupt(tickets, model):
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        dragpush.train(*tickets, passes=10**9, threads=2)
+    assert dragpush.train(*tickets, threads=2).predict(tickets.texts) == model.predict(
+        tickets.texts
+    )
+
+
+@pytest.mark.usefixtures("trained")
+@pytest.mark.parametrize(
+    "command", ["train tickets.csv", "predict tickets.dragpush test.csv -o inbox.csv"]
+)
+def test_a_full_disk_is_named_and_loses_nothing(command):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    done = subprocess.run(
+        [*COMMAND, *command.split()], capture_output=True, text=True, preexec_fn=limit
+    )
+    assert done.returncode == 1
+    assert re.fullmatch(
+        r"dragpush: (tickets.dragpush|inbox.csv): File too large.", done.stderr.splitlines()[-1]
+    )
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_model_that_has_predicted_works_in_other_processes(model, tickets, start):
+    texts, predict = tickets.texts * 20, partial(model.predict, threads=2)
+    expected = predict(texts)
+    with multiprocessing.get_context(start).Pool(1) as pool:
+        assert pool.apply_async(predict, [texts]).get(timeout=120) == expected
+
+
+@pytest.mark.usefixtures("trained")
+def test_another_processor_and_a_fresh_process_give_the_same_answers(trained):
+    command = ["predict", "tickets.dragpush", "test.csv"]
+    plainest = {
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CPU_FEATURES": "",
+        "DRAGPUSH_CACHE_DIR": "cache",
+    }
+    here, there = trained(*command).out, python("-m", "dragpush", *command, **plainest).stdout
+    assert [line.split(",")[-2] for line in there.splitlines()] == [
+        line.split(",")[-2] for line in here.splitlines()
+    ]

@@ -1,7 +1,10 @@
+import gzip
+import io
 import json
 import re
 from pathlib import Path
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -10,6 +13,8 @@ from dragpush import DragpushError
 from dragpush.decision.answers import spell_out
 from dragpush.files import datasets
 from dragpush.files.label_cells import Splitting
+from dragpush.files.reading import read_sheets
+from dragpush.options import Reading
 
 TEXTS = ["I paid £20 twice", "Where is my café order?", "Refund me, please", "It’s late again"]
 LABELS = ["billing", "shipping", "billing", "shipping"]
@@ -23,6 +28,21 @@ JSON_LINES = "".join(
 )
 
 
+RECORDS = list(map(json.loads, JSON_LINES.splitlines()))
+ROWS = [["text", "label"], *map(list, zip(TEXTS, LABELS, strict=True))]
+
+
+def workbook(sheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        page = book.create_sheet(name)
+        for row in rows:
+            page.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
 def separated(separator):
     pairs = zip(["text", *TEXTS], ["label", *LABELS], strict=True)
     return "".join(separator.join(pair) + "\n" for pair in pairs)
@@ -30,12 +50,10 @@ def separated(separator):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="data.csv", text=(), label=(), **splitting):
+    def read(content, name="data.csv", text=(), label=(), reading=None, **splitting):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        data = datasets.labelled(
-            datasets.read_sheets([path], None), text, label, Splitting(**splitting)
-        )
+        data = datasets.labelled(read_sheets([path], reading), text, label, Splitting(**splitting))
         names, sets, in_lists = data.labels
         return data.texts.strings(), spell_out(sets, names, in_lists)
 
@@ -68,6 +86,16 @@ SAME_DATA = {
     "lines.jsonl": JSON_LINES,
     "gaps.jsonl": JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
     "no-extension": JSON_LINES,
+    "table.txt": CLEAN,
+    "array.json": json.dumps(RECORDS, indent=2),
+    "wrapped.json": json.dumps({"count": 4, "data": RECORDS}),
+    "pandas.json": json.dumps({"text": dict(enumerate(TEXTS)), "label": dict(enumerate(LABELS))}),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "packed.jsonl.zst": pa.compress(JSON_LINES.encode(), "zstd", asbytes=True),
+    "joined.csv": CLEAN.replace('"Refund', '\ufefftext,label\n"Refund'),
+    "book.xlsx": workbook({"Data": ROWS, "Sheet2": []}),
+    "titled.xlsx": workbook({"Data": [["Tickets of May"], [], *ROWS[:3], [], *ROWS[3:]]}),
+    "misnamed.xls": workbook({"Data": ROWS}),
 }
 
 
@@ -112,15 +140,20 @@ def test_earlier_predictions_are_never_taken_for_the_label(read):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("d.csv", 'text,label\nfine,a\n"open,b\nmore,a\n', "d.csv, line 3: a cell opens with"),
-        ("d.csv", 'text,label\nfine,a\n"Jaws" is good,b\n', "d.csv, line 3: a cell opens with"),
+        ("d.csv", 'text,label\nfine,a\n"open, still,b\nmore,a\n', "d.csv, line 3: a cell opens"),
+        ("d.xlsx", workbook({"May": ROWS, "June": ROWS}), "May, June. Choose one with --sheet"),
+        ("d.xlsx", b"PK\x03\x04 cut short", "is not a workbook"),
+        ("d.csv.gz", gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        ("d.csv.zst", pa.compress(CLEAN.encode(), "zstd", asbytes=True)[:-9], "cut short"),
+        ("d.json", json.dumps(RECORDS)[:-1], "ends before its array does"),
         ("d.csv", "text,label\nfine,a\nok,b\nwell, then,b\n", "line 4: there are 3 cells"),
         ("d.csv", "text,queue,topic\nred,a,x\ngreen,b,y\n", "could be the label: queue, topic"),
         ("d.jsonl", '{"text": "a"}\n{"text": \n', "d.jsonl, line 2: this is not valid JSON"),
         ("d.jsonl", '{"text": "a"}\n3\n', "line 2: this is not a JSON object"),
         ("d.parquet", "text,label\n", "is not a Parquet file"),
-        ("d.csv", bytes(range(256)) * 4, "does not look like CSV"),
+        ("d.csv", bytes(range(256)) * 4, "does not look like text"),
     ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
 def test_an_unclear_file_gets_a_message_that_names_the_cause(read, name, content, message):
     with pytest.raises(DragpushError, match=re.escape(message)):
@@ -177,3 +210,86 @@ def test_commas_that_could_be_either_need_the_users_word(read):
     with pytest.raises(DragpushError, match="--no-multilabel or --label-separator ,"):
         read(with_cells(*cells))
     assert read(with_cells(*cells), multilabel=False)[1] == cells
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("last", ["the end", 'a screen of 5"'])
+def test_stray_quotes_neither_merge_nor_lose_rows(read, separator, last):
+    texts = ["fine", '"Jaws" is good', 'he said "hi"', '"never closed', "more", last, "done"]
+    content = f"text{separator}label\n" + "".join(
+        f"{t}{separator}{'ab'[n % 2]}\n" for n, t in enumerate(texts)
+    )
+    assert read(content.replace('he said "hi"', "he said"))[0] == [
+        t.replace(' "hi"', "") for t in texts
+    ]
+    assert read(content) == (texts, list("abababa"))
+
+
+def test_a_quoted_text_may_hold_line_breaks_and_separators(read):
+    assert read('text,label\nfine,a\n"Hello, you\nthere",b\n')[0] == ["fine", "Hello, you\nthere"]
+
+
+def test_text_that_ran_over_into_nameless_columns_is_kept(read):
+    content = "v1,v2,,\n" + "ham,see you soon,,\n" * 10 + "spam,win,now, today\n"
+    assert read(content)[0][-1] == "win,now, today"
+
+
+def test_options_settle_what_detection_cannot(read):
+    book = workbook({"May": ROWS[:3], "June": ROWS})
+    assert read(book, "d.xlsx", reading=Reading(sheet="june")) == (TEXTS, LABELS)
+    assert read(
+        "text:label\nжар:a\n".encode("koi8-r"), reading=Reading(encoding="koi8-r", separator=":")
+    )[0] == ["жар"]
+    named = {"text": ["column 1"], "label": ["column 2"], "reading": Reading(header=False)}
+    assert read("red,a\ngreen,b\n", **named) == (["red", "green"], ["a", "b"])
+
+
+def test_numbers_in_a_workbook_are_labels_as_they_show(read):
+    assert read(workbook({"S": [["text", "label"], ["a", 1], ["b", "007"], ["c", 2.5]]}), "d.xlsx")[
+        1
+    ] == [1, "007", 2.5]
+
+
+@pytest.mark.parametrize("name", ["inbox.txt", "inbox"])
+def test_plain_text_is_a_document_a_line(trained, name):
+    lines = [
+        "Hello, I was charged twice",
+        "",
+        '"Where is it", my parcel',
+        "[urgent] password, reset",
+    ]
+    Path(name).write_text("\r\n".join(lines) + "\r\n")
+    trained("predict", "tickets.dragpush", name, "-o", "out.jsonl")
+    records = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
+    assert [record["text"] for record in records] == lines
+    assert [record["predicted"] for record in records] == ["billing", None, "shipping", "account"]
+
+
+def test_a_folder_has_a_sub_folder_for_each_label_or_holds_tables(tmp_path, caplog):
+    for number, (text, label) in enumerate(zip(TEXTS, LABELS, strict=True)):
+        (tmp_path / "mail" / label).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "mail" / label / f"{number}.txt").write_text(
+            text, ["utf-8", "utf-16"][number % 2]
+        )
+    (tmp_path / "mail" / "billing" / ".DS_Store").write_text("hidden")
+    (tmp_path / "mail" / "billing" / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(99))
+    (sheet,) = read_sheets([tmp_path / "mail"])
+    assert sorted(zip(sheet.find("text"), sheet.find("label"), strict=True)) == sorted(
+        map(tuple, ROWS[1:])
+    )
+    assert "Skipped 1 file with no text" in caplog.text
+
+    (tmp_path / "parts").mkdir()
+    for name, content in {"a.csv": CLEAN, "b.jsonl": JSON_LINES, "_SUCCESS": ""}.items():
+        (tmp_path / "parts" / name).write_text(content, "utf-8")
+    assert [sheet.find("text") for sheet in read_sheets([tmp_path / "parts"])] == [TEXTS] * 2
+
+
+def test_rows_without_a_label_or_a_text_are_counted_and_change_nothing(run):
+    Path("clean.csv").write_text(CLEAN, "utf-8")
+    Path("gaps.csv").write_text(CLEAN + "no label,\n,\n ,billing\n", "utf-8")
+    run("train", "clean.csv")
+    notices = run("train", "gaps.csv").err
+    assert "Skipped 2 documents without a label" in notices
+    assert "Skipped 1 document without text" in notices
+    assert Path("gaps.dragpush").read_bytes() == Path("clean.dragpush").read_bytes()

@@ -136,7 +136,10 @@ def test_class_weights_raise_the_recall_of_a_rare_label(class_weight):
         (["a", "b"], "xy", {}, "labels must be a list"),
         ([["a"], ["b"]], ["x", "y"], {}, "position 0 is a list"),
         (["a", "b"], [1j, 2j], {}, "A label must be"),
-        (["", "?!"], ["x", "y"], {}, "no words"),
+        (["", " "], ["x", "y"], {}, "Every text is empty"),
+        (["a", "b" * 2**25], ["x", "y"], {}, "limit of 16 MiB"),
+        (["a"] * 120_002, list(range(60_001)) * 2, {}, "the limit is 50,000"),
+        (["?", "?!"], ["x", "y"], {}, "no words"),
         (["the", "a"], ["x", "y"], {"features": "paper"}, "stop words aside"),
         (["a", "b"], ["x", "y"], {"min_df": 2}, "Lower min_df to 1"),
         (["a", "b"], ["x", "y"], {"method": "svm"}, "method must be one of"),
@@ -149,6 +152,7 @@ def test_class_weights_raise_the_recall_of_a_rare_label(class_weight):
         (["a", "b"], ["x", "y"], {"class_weight": {"z": 2}}, "names 'z'"),
         (["a", "b"], ["x", "y"], {"class_weight": "auto"}, '"balanced" or a dict'),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_input_gets_a_message_that_names_it(texts, labels, options, message):
     with pytest.raises(DragpushError, match=re.escape(message)):

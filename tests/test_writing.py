@@ -4,11 +4,14 @@ import json
 from decimal import Decimal
 from pathlib import Path
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import dragpush
+from dragpush.files.reading import read_sheets
+from dragpush.inputs.columns import as_list
 
 
 @pytest.fixture
@@ -111,3 +114,41 @@ def test_json_of_mixed_types_goes_into_parquet(predict):
         "id": ["1", "b"],
         "n": [1, 2.5],
     }
+
+
+def test_a_workbook_keeps_its_cells_and_runs_none(predict):
+    rows = [
+        ["id", "text", "on", "amount", "paid"],
+        ["007", "=green", datetime.datetime(2024, 1, 2, 3, 4), 12, True],
+        ["12345678901234567890", "http://red", datetime.datetime(2024, 1, 2), 1.5, None],
+    ]
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.active["B2"].data_type = "s"
+    book.save("in.xlsx")
+    predict("in.xlsx", "-o", "out.xlsx")
+    page = openpyxl.load_workbook("out.xlsx").active
+    assert [[cell.value for cell in row[:5]] for row in page] == rows
+    assert [(page[name].value, page[name].data_type) for name in ("B2", "F2")] == [
+        ("=green", "s"),
+        ("=1+1", "s"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "name", ["o.json", "o.xlsx", "o.ods", "o.csv.gz", "o.jsonl.zst", "o.parquet"]
+)
+def test_every_output_reads_back(predict, name):
+    texts = ["=red <b>&", "two\nlines  é", "007"]
+    Path("in.json").write_text(json.dumps([{"text": text} for text in texts], indent=1))
+    predict("in.json", "-o", name)
+    (sheet,) = read_sheets([Path(name)])
+    assert as_list(sheet.find("text"), "") == texts
+    assert as_list(sheet.find("predicted"), "")[0] == "warm"
+
+
+def test_a_text_that_a_workbook_would_cut_is_refused(predict, run):
+    Path("in.csv").write_text("text\n" + "red " * 9000)
+    assert "would cut it at 32,767" in run("predict", "m", "in.csv", "-o", "out.xlsx").error
+    assert not list(Path().glob("*out*")) + list(Path().glob(".*"))

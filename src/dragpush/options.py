@@ -78,6 +78,27 @@ class Feedback:
         _check_fields(self)
 
 
+@dataclass(kw_only=True)
+class Reading:
+    """For a file that is not read right by itself."""
+
+    encoding: str | None = None
+    """The text's encoding, such as utf-8 or cp1252."""
+    separator: str | None = None
+    """The character between cells, or "tab"."""
+    header: bool | None = None
+    """Whether the first row names the columns."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
+
+    def __post_init__(self) -> None:
+        self.separator = "\t" if self.separator in ("tab", "\\t") else self.separator
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise DragpushError(
+                f'--separator takes one character or "tab", not "{self.separator}".'
+            )
+
+
 def _check_fields(options: Options | Feedback) -> None:
     for field in fields(options):
         value = getattr(options, field.name)

@@ -43,7 +43,7 @@ def train(
     settings = options_from(options)
     documents = as_texts(texts)
     encoded = encode_labels(labels, len(documents))
-    examples = gather(encoded, settings.multilabel, sample_weight, class_weight)
+    examples = gather(encoded, settings.multilabel, sample_weight, class_weight, documents.blank())
     if len(examples.rows) < len(documents):
         documents = documents.take(examples.rows)
     corpus = count_corpus(documents, settings)

@@ -1,10 +1,8 @@
 """The command line. Each command imports the library only when it runs, so help is instant."""
 
 import logging
-import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -70,9 +68,3 @@ def run(arguments: Sequence[str]) -> int:
     finally:
         notices.removeHandler(handler)
     return 1
-
-
-def main() -> NoReturn:
-    status = run(sys.argv[1:])
-    # All output is flushed. Taking Numba and the data apart would only add to the wait.
-    os._exit(status)

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from dragpush.cli.parameters import (
     AsJson,
     DataFile,
-    Encoding,
+    FileOptions,
     LabelColumns,
     LabelSeparator,
     Learning,
@@ -30,7 +30,7 @@ def compare(
     label: LabelColumns = (),
     label_separator: LabelSeparator = None,
     as_json: AsJson = False,
-    encoding: Encoding = None,
+    reading: FileOptions = None,
     options: Learning = None,
 ) -> None:
     """Try every method, and scikit-learn's LinearSVC, on your own data.
@@ -45,6 +45,7 @@ def compare(
     """
     from dragpush.files import datasets
     from dragpush.files.label_cells import Splitting
+    from dragpush.files.reading import read_sheets
     from dragpush.workflows.compare import Sample, compare
 
     options = options or Options()
@@ -54,7 +55,7 @@ def compare(
         raise DragpushError("compare tries every method, so leave out --method.")
     folds = _DEFAULT_FOLDS if folds is None else folds
     with progress_bars():
-        sheets = datasets.read_sheets(files, encoding)
+        sheets = read_sheets(files, reading)
         data = datasets.labelled(
             sheets, text, label, Splitting(options.multilabel, label_separator)
         )
@@ -63,10 +64,8 @@ def compare(
         if test:
             columns = data.columns
             splitting = Splitting(data.labels.in_lists, columns.label_separator, data.labels.names)
-            sheets = datasets.read_sheets(test, encoding)
-            held_out = Sample(
-                *datasets.labelled(sheets, columns.text, columns.label, splitting)[:2]
-            )
+            sheets = read_sheets(test, reading)
+            held_out = Sample(*datasets.labelled(sheets, (), (), splitting, remembered=columns)[:2])
         results, multilabel = compare(Sample(*data[:2]), held_out, folds, options)
 
     metric, documents = (

@@ -5,7 +5,7 @@ import json
 from dragpush.cli.parameters import (
     AsJson,
     DataFile,
-    Encoding,
+    FileOptions,
     LabelColumns,
     LabelSeparator,
     ModelFile,
@@ -24,7 +24,7 @@ def evaluate(
     label: LabelColumns = (),
     label_separator: LabelSeparator = None,
     as_json: AsJson = False,
-    encoding: Encoding = None,
+    reading: FileOptions = None,
     threads: Threads = None,
 ) -> None:
     """Score a model on labelled text that it was not trained on.
@@ -35,6 +35,7 @@ def evaluate(
     """
     from dragpush.files import datasets
     from dragpush.files.label_cells import Splitting
+    from dragpush.files.reading import read_sheets
     from dragpush.model import load
 
     classifier = load(model)
@@ -45,8 +46,8 @@ def evaluate(
         classifier.labels,
     )
     with progress_bars():
-        sheets = datasets.read_sheets(files, encoding)
-        data = datasets.labelled(sheets, text or columns.text, label or columns.label, splitting)
+        sheets = read_sheets(files, reading)
+        data = datasets.labelled(sheets, text, label, splitting, remembered=columns)
         result = classifier.evaluate(data.texts, data.labels, threads=threads)
     if as_json:
         show(json.dumps(result.as_dict(), indent=2))

@@ -5,10 +5,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.options import Options
+from dragpush.options import Options, Reading
 
 ModelFile = Annotated[Path, Parameter(help="A file that dragpush train wrote.")]
-DataFile = Annotated[Path, Parameter(help="CSV, TSV, JSON Lines or Parquet; - is standard input.")]
+DataFile = Annotated[
+    Path, Parameter(help="A table, JSON, lines of text, or a folder; - is standard input.")
+]
 TextColumns = Annotated[
     tuple[str, ...],
     Parameter(
@@ -29,9 +31,7 @@ LabelSeparator = Annotated[
     str | None, Parameter(help="What stands between several labels in one cell.", metavar="TEXT")
 ]
 Learning = Annotated[Options | None, Parameter(name="*", group="Learning")]
-Encoding = Annotated[
-    str | None, Parameter(help="The files' encoding, if it is not detected right.", metavar="NAME")
-]
+FileOptions = Annotated[Reading | None, Parameter(name="*", group="Reading files")]
 Threads = Annotated[int | None, Parameter(help="How many cores to use; all of them if not given.")]
 AsJson = Annotated[
     bool, Parameter(name="--json", help="Print JSON.", negative=(), show_default=False)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.parameters import DataFile, Encoding, ModelFile, TextColumns, Threads
+from dragpush.cli.parameters import DataFile, FileOptions, ModelFile, TextColumns, Threads
 from dragpush.cli.terminal import emit, one_line, progress_bars, show
 from dragpush.runtime.errors import DragpushError, counted, notices
 
@@ -22,7 +22,7 @@ def predict(
     score: Annotated[tuple[str, ...], Parameter(metavar="LABEL", show_default=False)] = (),
     min_confidence: Annotated[float | None, Parameter(metavar="P")] = None,
     text: TextColumns = (),
-    encoding: Encoding = None,
+    reading: FileOptions = None,
     threads: Threads = None,
 ) -> None:
     """Give each row of a file, or one text, its label.
@@ -34,7 +34,7 @@ def predict(
 
     Args:
         say: A text to label, in place of a file. It can be repeated.
-        output: A .csv, .tsv, .jsonl or .parquet file. By default, standard output.
+        output: A file, in the format of its extension. By default, standard output.
         top: Add the runners-up, down to this place.
         score: Add this label's probability, whichever label wins. It can be repeated.
         min_confidence: Below this, leave "predicted" empty and put the label in "suggested".
@@ -55,6 +55,7 @@ def predict(
     else:
         from dragpush.files import datasets
         from dragpush.files.atomic import check_output
+        from dragpush.files.reading import read_sheets
         from dragpush.files.writing import output_format, sheet_text, write_sheet
 
         destination = None if str(output) == "-" else output
@@ -62,8 +63,8 @@ def predict(
             check_output(destination, [model, *files])
             output_format(destination)
         with progress_bars():
-            sheets = datasets.read_sheets(files, encoding)
-            sheet, texts = datasets.unlabelled(sheets, text or classifier.columns.text)
+            sheets = read_sheets(files, reading)
+            sheet, texts = datasets.unlabelled(sheets, text, classifier.columns)
             columns = predicted_columns(classifier, texts, request, threads)
         sheet = sheet.with_columns(columns, classifier.columns.label_separator)
         if destination:

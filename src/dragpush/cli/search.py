@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.parameters import AsJson, Encoding, TextColumns, Threads
+from dragpush.cli.parameters import AsJson, FileOptions, TextColumns, Threads
 from dragpush.cli.terminal import aligned, one_line, progress_bars, show
 from dragpush.options import Feedback
 from dragpush.runtime.errors import DragpushError, listed, notices
@@ -23,7 +23,7 @@ def search(
     text: TextColumns = (),
     language: str = "english",
     as_json: AsJson = False,
-    encoding: Encoding = None,
+    reading: FileOptions = None,
     threads: Threads = None,
     feedback: Annotated[Feedback | None, Parameter(name="*", group="Feedback")] = None,
 ) -> None:
@@ -42,6 +42,7 @@ def search(
         language: Stem words and drop stop words in this language, or "none".
     """
     from dragpush.files import datasets
+    from dragpush.files.reading import read_sheets
     from dragpush.search import Index
 
     if len(files_and_query) < 2:
@@ -50,7 +51,7 @@ def search(
         raise DragpushError(f"--top must be 1 or more, not {top}.")
     *files, query = files_and_query
     with progress_bars():
-        sheets = datasets.read_sheets(list(map(Path, files)), encoding)
+        sheets = read_sheets(list(map(Path, files)), reading)
         _, texts = datasets.unlabelled(sheets, text)
         wanted, unwanted = (_rows(marks, len(texts)) for marks in (relevant, irrelevant))
         if both := wanted & unwanted:

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from dragpush.cli.parameters import (
     DataFile,
-    Encoding,
+    FileOptions,
     LabelColumns,
     LabelSeparator,
     Learning,
@@ -33,7 +33,7 @@ def train(
     label_separator: LabelSeparator = None,
     weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     class_weight: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
-    encoding: Encoding = None,
+    reading: FileOptions = None,
     options: Learning = None,
 ) -> None:
     """Learn a model from labelled text.
@@ -53,13 +53,15 @@ def train(
     from dragpush import training
     from dragpush.files import datasets
     from dragpush.files.atomic import check_output
+    from dragpush.files.formats import FORMATS, extension_of
     from dragpush.files.label_cells import Splitting
-    from dragpush.files.reading import FORMATS
+    from dragpush.files.reading import read_sheets
 
     if not files:
         raise DragpushError("Name a file of labelled text, as in: dragpush train tickets.csv")
-    output = output or Path(f"{'model' if files[0].stem in ('-', '') else files[0].stem}.dragpush")
-    if output.suffix.lower() in FORMATS:
+    stem = files[0].resolve().name.split(".")[0].strip("-")
+    output = output or Path(f"{stem or 'model'}.dragpush")
+    if extension_of(output) in FORMATS:
         raise DragpushError(
             f"{output} is a name for data, not a model. Try -o {output.with_suffix('.dragpush')}"
         )
@@ -67,7 +69,7 @@ def train(
     options = options or Options()
     splitting = Splitting(options.multilabel, label_separator)
     with progress_bars():
-        sheets = datasets.read_sheets(files, encoding)
+        sheets = read_sheets(files, reading)
         data = datasets.labelled(sheets, text, label, splitting, weight)
         datasets.check_varied(data, sheets[0], options.multilabel)
         del sheets

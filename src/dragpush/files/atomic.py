@@ -4,11 +4,13 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from dragpush.runtime.errors import DragpushError
+
+_drafts: set[Path] = set()
 
 
 @contextmanager
@@ -35,10 +37,25 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
         raise DragpushError(f"{path} is a folder. Give -o the name of a file.")
     if _is_device(path):
         return
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+    if path.exists() and any(_reads(source, path) for source in inputs):
         raise DragpushError(f"{path} is also an input, and would be lost. Give -o another name.")
     with _draft_for(path):
         pass
+
+
+def remove_drafts() -> None:
+    """For a process that must end without unwinding."""
+    for draft in list(_drafts):
+        draft.unlink(missing_ok=True)
+
+
+def _reads(source: Path, path: Path) -> bool:
+    if str(source) == "-":
+        with suppress(OSError):
+            return os.path.samestat(os.fstat(0), path.stat())
+    if source.is_dir():
+        return path.resolve().is_relative_to(source.resolve()) and path.suffix != ".dragpush"
+    return source.exists() and path.samefile(source)
 
 
 def _is_device(path: Path) -> bool:
@@ -50,11 +67,14 @@ def _is_device(path: Path) -> bool:
 def _draft_for(path: Path) -> Iterator[Path]:
     draft = path.resolve().with_name(f".dragpush-{secrets.token_hex(8)}.tmp")
     try:
-        draft.touch(exist_ok=False)
         try:
+            _drafts.add(draft)
+            draft.touch(exist_ok=False)
             yield draft
         finally:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink()
+            _drafts.discard(draft)
     except OSError as error:
         error.filename, error.filename2 = str(path), None  # the user never chose the draft's name
         raise

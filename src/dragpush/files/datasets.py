@@ -1,13 +1,12 @@
 """From data files to the texts, labels and weights that they hold."""
 
+import re
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from dragpush.files.label_cells import Splitting, from_cells, from_indicators
 from dragpush.files.model_file import Columns
-from dragpush.files.reading import read_sheet
 from dragpush.files.roles import choose_columns, choose_text, other_labels, require
 from dragpush.files.sheet import Column, Sheet, join, stack
 from dragpush.inputs.columns import as_list
@@ -24,14 +23,11 @@ class Labelled(NamedTuple):
     columns: Columns
 
 
-def read_sheets(paths: Sequence[Path], encoding: str | None) -> list[Sheet]:
-    if not paths:
-        raise DragpushError("Name a file with the text, such as tickets.csv.")
-    return [read_sheet(path, encoding) for path in paths]
-
-
-def unlabelled(sheets: list[Sheet], text: Sequence[str]) -> tuple[Sheet, Texts]:
+def unlabelled(
+    sheets: list[Sheet], text: Sequence[str], remembered: Columns | None = None
+) -> tuple[Sheet, Texts]:
     """All the rows as one sheet, and their texts."""
+    text = text or _recalled(sheets[0], remembered).text
     if not text:
         text = choose_text(sheets[0])
         notices.warning("Reading the text from %s.", listed(text))
@@ -44,11 +40,14 @@ def labelled(
     label: Sequence[str],
     splitting: Splitting,
     weight: str | None = None,
+    remembered: Columns | None = None,
 ) -> Labelled:
+    recalled = _recalled(sheets[0], remembered)
+    text, label = text or recalled.text, label or recalled.label
     if not text or not label:
         text, label = choose_columns(sheets[0], text, label, weight)
         notices.warning(
-            "Reading the text from %s and the label from %s.", *map(listed, (text, label))
+            "Reading the text from %s and the label from %s.", listed(text), listed(label)
         )
     cells = {name: _column(sheets, name, "--label") for name in label}
     for name in label:
@@ -79,8 +78,17 @@ def _column(sheets: list[Sheet], name: str, option: str) -> Column:
     return join([require(sheet, name, option) for sheet in sheets])
 
 
+def _recalled(sheet: Sheet, columns: Columns | None) -> Columns:
+    """A model's columns mean nothing where either file had no names, or this one has no choice."""
+    if columns is None or not sheet.named or len(sheet.columns) == 1:
+        return Columns()
+    unnamed = any(re.fullmatch(r"column \d+", name) for name in columns.text)
+    return Columns() if unnamed and sheet.find(columns.text[0]) is None else columns
+
+
 def _texts(sheets: list[Sheet], names: Sequence[str]) -> Texts:
-    return join_columns([_column(sheets, name, "--text") for name in names])
+    columns = [[s.with_spill(require(s, name, "--text")) for s in sheets] for name in names]
+    return join_columns(list(map(join, columns)))
 
 
 def _weights(sheet: Sheet, name: str) -> list[float]:

@@ -14,6 +14,7 @@ from dragpush.runtime.errors import DragpushError
 def read_parquet(data: bytes, source: str) -> Sheet:
     try:
         table = pq.ParquetFile(pa.BufferReader(data)).read()  # read_table would import pandas
+        table.validate(full=True)
     except (pa.ArrowException, OSError, ValueError):
         raise DragpushError(f"{source} is damaged, or is not a Parquet file.") from None
     return Sheet(source, "parquet", table.column_names, table.columns)

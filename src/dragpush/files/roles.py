@@ -10,7 +10,7 @@ from dragpush.files.sheet import Column, Sheet
 from dragpush.inputs.columns import as_list
 from dragpush.runtime.errors import DragpushError, listed
 
-_TEXT_NAMES = {
+TEXT_NAMES = {
     *("text", "subject", "title", "headline", "body", "message", "content", "description"),
     *("abstract", "summary", "comment", "review", "question", "sentence", "tweet", "utterance"),
 }
@@ -102,7 +102,7 @@ def _evident_labels(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
 def _likely_texts(profiles: list[_Profile]) -> list[str]:
     worded = [profile for profile in profiles if profile.letters > 0]
     wordiest = max(worded, key=lambda p: (not p.is_categorical, p.letters), default=None)
-    named = [profile for profile in worded if profile.key in _TEXT_NAMES]
+    named = [profile for profile in worded if profile.key in TEXT_NAMES]
     # A "subject" with a few short values is a category, and may well give the label away.
     prose = [profile for profile in named if not profile.is_categorical or profile.words > 3]
     return [profile.name for profile in prose or named or ([wordiest] if wordiest else [])]

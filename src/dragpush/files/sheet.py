@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
-from typing import Any, Literal
+from typing import Any
 
+from dragpush.files.formats import Format
 from dragpush.inputs.columns import as_list
 from dragpush.runtime.errors import notices
 
-Format = Literal["csv", "tsv", "jsonl", "parquet"]
 Column = Any  # a list, or an Arrow column
 
 
@@ -19,6 +19,7 @@ class Sheet:
     headings: list[str]  # as in the file, where they may be blank or repeat
     columns: list[Column]
     separator: str = ","
+    named: bool = True  # whether the headings are the user's, or made up here
     for_excel: bool = False  # the file was not plain UTF-8, so its reader needs a byte-order mark
     records: list[str] | None = None  # JSON as typed; it holds all but the `added` last columns
     added: int = 0
@@ -34,6 +35,31 @@ class Sheet:
         for place, heading in enumerate(self.headings, 1):
             names[_unused(heading if heading.strip() else f"column {place}", names)] = None
         return list(names)
+
+    @property
+    def flat_columns(self) -> list[Column]:
+        """For formats with no lists: an added list of labels is one text, if that is clear."""
+        separator, own = self.label_separator or "|", len(self.columns) - self.added
+
+        def flat(cell: Any) -> Any:
+            joins = isinstance(cell, list) and not any(separator in str(label) for label in cell)
+            return separator.join(map(str, cell)) if joins else cell
+
+        return [*self.columns[:own], *(list(map(flat, column)) for column in self.columns[own:])]
+
+    def with_spill(self, column: Column) -> Column:
+        """A text column together with what ran over into nameless, mostly empty ones after it."""
+        after = next((n + 1 for n, each in enumerate(self.columns) if each is column), None)
+        for heading, cells in list(zip(self.headings, self.columns, strict=True))[
+            after or len(self.columns) :
+        ]:
+            if heading.strip() or self.format != "csv" or 10 * sum(map(bool, cells)) > len(cells):
+                break
+            column = [
+                text + self.separator + more if more else text
+                for text, more in zip(column, cells, strict=True)
+            ]
+        return column
 
     def find(self, name: str) -> Column | None:
         """The column of that name, whatever its case; `a.b` is the field b of the records in a."""

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dragpush.inputs.texts import Texts
-from dragpush.runtime.arrays import Integers
+from dragpush.runtime.arrays import Flags, Integers
 from dragpush.runtime.text_block import TextBlock
 
 
@@ -24,6 +25,7 @@ class ArrowTexts(Texts):
     def __init__(self, column: pa.ChunkedArray) -> None:
         # 64-bit offsets, because joining chunks could overflow 32. Only views copy their text.
         column = column.cast(pa.large_string())
+        column.cast(pa.large_binary()).validate(full=True)  # kernels will trust the offsets
         self._column = column.fill_null("") if column.null_count else column
 
     def __len__(self) -> int:
@@ -38,6 +40,10 @@ class ArrowTexts(Texts):
     def take(self, rows: Integers) -> Texts:
         indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
         return ArrowTexts(self._column.take(indices))
+
+    def blank(self) -> Flags:
+        spaces = pc.ascii_is_space(self._column).to_pylist()
+        return np.asarray(np.array(spaces, bool) | (self._sizes() == 0))
 
     def strings(self) -> list[str]:
         return list(self._column.to_pylist())

@@ -6,9 +6,12 @@ import numpy as np
 
 from dragpush.inputs.labels import Encoded, Label, is_multilabel, usable_rows
 from dragpush.inputs.weights import ClassWeight, class_weights, sample_weights, scaled
-from dragpush.runtime.arrays import Floats, Integers
+from dragpush.runtime.arrays import Flags, Floats, Integers
 from dragpush.runtime.errors import DragpushError, counted, notices
 from dragpush.runtime.id_lists import IdLists
+
+MAX_LABELS = 50_000
+_FEW_LABELS = 100  # so few may well have one example each
 
 
 class Examples(NamedTuple):
@@ -21,10 +24,20 @@ class Examples(NamedTuple):
 
 
 def gather(
-    labels: Encoded, multilabel: bool | None, sample_weight: Any, class_weight: ClassWeight
+    labels: Encoded,
+    multilabel: bool | None,
+    sample_weight: Any,
+    class_weight: ClassWeight,
+    blank: Flags | None = None,
 ) -> Examples:
     multilabel = is_multilabel(labels, multilabel)
     rows = usable_rows(labels, multilabel)
+    if blank is not None and blank[rows].any():
+        if blank[rows].all():
+            raise DragpushError("Every text is empty.")
+        notices.warning("Skipped %s without text.", counted(int(blank[rows].sum()), "document"))
+        rows = rows[~blank[rows]]
+    _check_label_count(labels)
     weights = scaled(sample_weights(sample_weight, labels.sets.documents)[rows])
     labels = labels.take(rows)
     factors = class_weights(class_weight, labels, weights, multilabel)
@@ -55,3 +68,14 @@ def gather(
         weights[kept].astype(np.float32),
         factors[support > 0].astype(np.float32),
     )
+
+
+def _check_label_count(labels: Encoded) -> None:
+    count, uses = len(labels.names), len(labels.sets.ids)
+    if count > _FEW_LABELS and count > 0.75 * uses:
+        raise DragpushError(
+            f"There are {count:,} different labels among {uses:,}, such as {labels.names[0]!r}. "
+            "They look like ids or free text, not categories. Check which column is the label."
+        )
+    if count > MAX_LABELS:
+        raise DragpushError(f"There are {count:,} labels, and the limit is {MAX_LABELS:,}.")

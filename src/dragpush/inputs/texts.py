@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from dragpush.inputs.columns import as_list, columns_of, is_missing
-from dragpush.runtime.arrays import Integers
+from dragpush.runtime.arrays import Flags, Integers
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.text_block import TextBlock
 from dragpush.runtime.threads import usable_cores
 
-MAX_DOCUMENT_SIZE = 128 * 2**20
+MAX_DOCUMENT_SIZE = 16 * 2**20  # bytes; five times War and Peace
 _DOCUMENT_OVERHEAD = 16  # so that a block of empty texts is not endless
 _SMALLEST_BLOCK = 2**15  # worth a hop to another thread
 
@@ -29,6 +29,10 @@ class Texts(ABC):
 
     @abstractmethod
     def take(self, rows: Integers) -> "Texts": ...
+
+    @abstractmethod
+    def blank(self) -> Flags:
+        """Which documents have nothing but white space."""
 
     @abstractmethod
     def strings(self) -> list[str]: ...
@@ -60,14 +64,16 @@ Documents = Iterable[Any] | Texts
 def check_size(size: int) -> None:
     if size > MAX_DOCUMENT_SIZE:
         raise DragpushError(
-            f"A document is {size / 2**20:,.0f} MiB long, and the limit is "
+            "A document is longer than the limit of "
             f"{MAX_DOCUMENT_SIZE // 2**20} MiB. Split it into parts."
         )
 
 
 def utf8_of(text: str) -> bytes:
     check_size(len(text))
-    return text.encode("utf-8", "surrogatepass")
+    data = text.encode("utf-8", "surrogatepass")
+    check_size(len(data))
+    return data
 
 
 def one_text(text: str) -> TextBlock:
@@ -112,11 +118,16 @@ class ListTexts(Texts):
         except UnicodeEncodeError:  # half an emoji, as JSON and cut-off messages can hold
             encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
         offsets = np.zeros(len(encoded) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
+        sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        if np.cumsum(sizes, out=offsets[1:])[-1] > MAX_DOCUMENT_SIZE:
+            check_size(sizes.max())
         return TextBlock(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
     def take(self, rows: Integers) -> Texts:
         return ListTexts([self._items[row] for row in rows.tolist()])
+
+    def blank(self) -> Flags:
+        return np.fromiter((not text or text.isspace() for text in self._items), bool, len(self))
 
     def strings(self) -> list[str]:
         return self._items

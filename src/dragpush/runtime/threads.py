@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from functools import cache
 from threading import Event
@@ -60,8 +60,15 @@ def map_in_order(
         for item in items:
             ahead.append(pool.submit(work_unless_cancelled, item))
             if len(ahead) > 4 * workers:
-                yield ahead.popleft().result()
+                yield _result_of(ahead.popleft())
         while ahead:
-            yield ahead.popleft().result()
+            yield _result_of(ahead.popleft())
     finally:
         cancellations[-1].set()
+
+
+def _result_of(future: Future[Result]) -> Result:
+    """An endless wait would miss a Ctrl-C that the system hands to another thread."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()

@@ -1,0 +1,55 @@
+"""Which format a file's name stands for, and compression."""
+
+import gzip
+import zlib
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+from dragpush.runtime.errors import DragpushError
+
+Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "xlsx", "ods"]
+
+FORMATS: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+    ".ods": "ods",
+}
+_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+_MAGIC = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+
+
+def extension_of(path: Path) -> str:
+    """Without that of a compression."""
+    return (Path(path.stem) if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
+
+
+def decompressed(data: bytes, source: str) -> bytes:
+    codec = next((name for magic, name in _MAGIC.items() if data.startswith(magic)), None)
+    try:
+        if codec == "zstd":
+            import pyarrow as pa
+
+            return bytes(pa.CompressedInputStream(pa.BufferReader(data), codec).read())
+        return gzip.decompress(data) if codec else data
+    except (OSError, EOFError, zlib.error):
+        raise DragpushError(f"{source} is cut short or damaged, and does not unpack.") from None
+
+
+def compressing(stream: BinaryIO, path: Path) -> Any:
+    """A stream that packs as the name asks. Closing it leaves `stream` open."""
+    codec = _COMPRESSIONS.get(path.suffix.lower())
+    if codec == "gzip":
+        return gzip.GzipFile("", "wb", 4, stream, mtime=0)
+    kept_open = open(stream.fileno(), "wb", closefd=False)  # noqa: SIM115
+    if codec is None:
+        return kept_open
+    import pyarrow as pa
+
+    return pa.CompressedOutputStream(kept_open, codec)

@@ -1,0 +1,133 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+import io
+import math
+from typing import Any, BinaryIO
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from dragpush.files.cells import as_text, plain_cells
+from dragpush.files.layout import lay_out
+from dragpush.files.sheet import Sheet
+from dragpush.options import Reading
+from dragpush.runtime.errors import DragpushError, listed
+
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 2**20, 2**14, 32_767
+_EXACT = 10**15  # spreadsheets keep 15 digits
+_DATE_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
+
+
+def read_workbook(data: bytes, source: str, reading: Reading) -> Sheet:
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            sheet = book.get_sheet_by_name(
+                _sheet_name(book, source, reading.sheet), load_merged_cells=False
+            )
+            grid = sheet.to_python()
+    except CalamineError:
+        raise DragpushError(
+            f"{source} is damaged, has a password, or is not a workbook. Save it again as .xlsx."
+        ) from None
+    rows = ([_plain(cell) for cell in cells] for cells in grid)
+    # A gap between rows is layout, as a blank line is in a CSV.
+    records = [(line, row) for line, row in enumerate(rows, 1) if row.count(None) < len(row)]
+    headings, columns, named = lay_out(records, source, reading.header)
+    return Sheet(source, "xlsx", headings, columns, named=named, for_excel=True)
+
+
+def _sheet_name(book: CalamineWorkbook, source: str, chosen: str | None) -> str:
+    names = book.sheet_names
+    if chosen is not None:
+        for name in names:
+            if name.strip().casefold() == chosen.strip().casefold():
+                return name
+        raise DragpushError(f'{source} has no sheet "{chosen}". Its sheets are: {listed(names)}.')
+    visible = [
+        each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
+    ]
+    if len(visible) > 1:
+        visible = [
+            name
+            for name in visible
+            if book.get_sheet_by_name(name, load_merged_cells=False).height > 1
+        ] or visible[:1]
+    if len(visible) > 1:
+        raise DragpushError(f"{source} has the sheets {listed(visible)}. Choose one with --sheet.")
+    return (visible or names)[0]
+
+
+def _plain(cell: Any) -> Any:
+    """A workbook holds every number as a float, and shows a whole one without its point."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e21:
+        return int(cell)
+    return None if cell == "" else cell
+
+
+def write_xlsx(sheet: Sheet, stream: BinaryIO) -> None:
+    import xlsxwriter
+
+    grid, buffer = _grid(sheet), io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        page = book.add_worksheet()
+        dates = {
+            kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()
+        }
+        for row, cells in enumerate(grid):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str):
+                    page.write_string(row, column, cell)  # never a formula or a link
+                elif cell is not None:
+                    page.write(row, column, cell, dates.get(type(cell)))
+        page.freeze_panes(1, 0)
+    stream.write(buffer.getvalue())
+
+
+def write_ods(sheet: Sheet, stream: BinaryIO) -> None:
+    from odfdo import Document, Table
+
+    document, table, buffer = Document("spreadsheet"), Table("Sheet1"), io.BytesIO()
+    grid = _grid(sheet)
+    try:
+        table.set_values(grid)
+    except ValueError:
+        raise DragpushError(
+            "A cell holds a control character, which an .ods file cannot. Write .xlsx or .csv."
+        ) from None
+    document.body.clear()
+    document.body.append(table)
+    document.save(buffer)
+    stream.write(buffer.getvalue())
+
+
+def _grid(sheet: Sheet) -> list[list[Any]]:
+    if len(sheet) >= _MOST_ROWS or len(sheet.columns) > _MOST_COLUMNS:
+        raise DragpushError(
+            f"A workbook holds {_MOST_ROWS - 1:,} rows and {_MOST_COLUMNS:,} columns at most. "
+            "Write .csv or .parquet."
+        )
+    columns = [[_fitting(cell) for cell in plain_cells(column)] for column in sheet.flat_columns]
+    for name, cells in zip(sheet.names, columns, strict=True):
+        for row, cell in enumerate(cells, 1):
+            if isinstance(cell, str) and len(cell) > _LONGEST_CELL:
+                raise DragpushError(
+                    f'In data row {row}, "{name}" has {len(cell):,} characters, and a workbook '
+                    f"would cut it at {_LONGEST_CELL:,}. Write .csv or .parquet."
+                )
+    return [list(sheet.headings), *map(list, zip(*columns, strict=True))]
+
+
+def _fitting(cell: Any) -> Any:
+    """The cell itself if a workbook can hold it exactly, or else its text."""
+    if cell is None or (type(cell) in _DATE_FORMATS and not getattr(cell, "tzinfo", None)):
+        return cell
+    if (isinstance(cell, int) and abs(cell) < _EXACT) or (
+        isinstance(cell, float) and math.isfinite(cell)
+    ):
+        return cell
+    return as_text(cell).encode(errors="backslashreplace").decode() or None
