@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import dragpush
+from dragpush import cli
 
 INBOX_QUEUES = ["shipping", "technical", "billing", "product", "returns", "account"]
 
@@ -84,9 +85,7 @@ def test_info_describes_the_model(trained):
     ]
 
 
-@pytest.mark.parametrize(
-    "command", ["", "train", "predict", "evaluate", "compare", "search", "info", "example"]
-)
+@pytest.mark.parametrize("command", ["", *(name for name in cli.app if name[0] != "-")])
 def test_help_shows_an_example(run, command):
     assert f"\n  dragpush {command}" in run(*command.split(), "--help").out
 

@@ -24,7 +24,7 @@ def fitted(texts, labels=None, **options):
     """The terms, the training matrix, and the matrix that the vectorizer gives for those texts."""
     documents, settings = as_texts(texts), Options(**options)
     ids = labels and one_each(np.unique(labels, return_inverse=True)[1])
-    rows, count, make_vectorizer = weigh_corpus(count_corpus(documents, settings), ids, settings)
+    rows, count, make_vectorizer, _ = weigh_corpus(count_corpus(documents, settings), ids, settings)
     vectorizer = make_vectorizer()
     again = vectorizer.transform(documents.block(slice(0, len(texts))))
     return vectorizer.spellings(range(count)), to_dense(rows, count), to_dense(again, count)

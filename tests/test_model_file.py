@@ -125,14 +125,15 @@ def test_saving_keeps_a_link_and_private_permissions(model, tmp_path):
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
 
 
-@given(data=st.data())
-def test_any_forged_number_is_refused_or_harmless(good, folder, data):
+@given(
+    st.integers(0, 99), st.lists(st.tuples(st.integers(0, 2**20), st.integers(0, 255)), max_size=4)
+)
+def test_any_forged_number_is_refused_or_harmless(good, folder, which, edits):
     def change(_, arrays):
-        name = data.draw(st.sampled_from(sorted(arrays)))
-        raw = arrays[name].reshape(-1).view(np.uint8)
-        for _ in range(data.draw(st.integers(1, 4))):
-            place = data.draw(st.integers(0, min(len(raw), 400) - 1) | st.integers(0, len(raw) - 1))
-            raw[place] = data.draw(st.integers(0, 255))
+        names = sorted(name for name, array in arrays.items() if array.size)
+        raw = arrays[names[which % len(names)]].reshape(-1).view(np.uint8)
+        for place, byte in edits:
+            raw[place % len(raw)] = byte
 
     try:
         model = load_bytes(forged(good, folder, change), folder)

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import pty
 import re
 import resource
 import shutil
@@ -10,15 +9,14 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import pytest
 
 import dragpush
+from tests.terminal import COMMAND, on_terminal
 
-COMMAND = [sys.executable, "-m", "dragpush"]
 # The smallest kernel, so that each case compiles quickly.
 ONE_KERNEL = """
 import numpy as np
@@ -39,19 +37,6 @@ def python(*arguments, **environment):
 def imported_by(*arguments):
     lines = python("-X", "importtime", "-m", "dragpush", *arguments).stderr.splitlines()
     return {line.rpartition("|")[2].strip() for line in lines}
-
-
-def on_terminal(*arguments):
-    ours, theirs = pty.openpty()
-    environment = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen([*COMMAND, *arguments], stdout=theirs, stderr=theirs, env=environment):
-        os.close(theirs)
-        shown = b""
-        with suppress(OSError):  # how Linux says that the other side has closed
-            while chunk := os.read(ours, 4096):
-                shown += chunk
-    os.close(ours)
-    return shown.decode()
 
 
 def test_help_loads_no_numerical_library():

@@ -9,20 +9,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from dragpush.runtime.version import VERSION
+
 if TYPE_CHECKING:
     from dragpush.model import Model, load
     from dragpush.runtime.errors import DragpushError
     from dragpush.search import Index
     from dragpush.training import train
+    from dragpush.workflows.audit import audit
 
-__version__ = "0.1.0"
-__all__ = ["DragpushError", "Index", "Model", "load", "train"]
+__version__ = VERSION
+__all__ = ["DragpushError", "Index", "Model", "audit", "load", "train"]
 
 # Imported on first use, so that `dragpush --help` does not wait for Numba.
 _HOMES = {
     "DragpushError": "runtime.errors",
     "Index": "search",
     "Model": "model",
+    "audit": "workflows.audit",
     "load": "model",
     "train": "training",
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from dragpush.decision.answers import Answers
 from dragpush.inputs.labels import Label
-from dragpush.runtime.arrays import Doubles, Flags, Integers
+from dragpush.runtime.arrays import Doubles, Integers
 from dragpush.runtime.id_lists import IdLists
 
 _CONFIDENCE_LEVELS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -73,7 +73,7 @@ class Evaluation:
 
 def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluation:
     """Both sets hold places in `names`."""
-    hits = is_among(predicted, truth)
+    hits = predicted.found_in(truth)
     support, given, right = (
         np.bincount(ids, minlength=len(names))
         for ids in (truth.ids, predicted.ids, predicted.ids[hits])
@@ -101,7 +101,7 @@ def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluati
 
 def evaluate_answers(names: list[Label], truth: IdLists, answers: Answers) -> Evaluation:
     """`evaluate`, with the figures that need probabilities."""
-    hits, probabilities = is_among(answers.labels, truth), answers.probabilities
+    hits, probabilities = answers.labels.found_in(truth), answers.probabilities
     firsts = probabilities[answers.labels.offsets[:-1][answers.labels.sizes > 0]]
     coverage = [
         Coverage(level, float((firsts >= level).sum() / truth.documents), float(hits[sure].mean()))
@@ -111,13 +111,6 @@ def evaluate_answers(names: list[Label], truth: IdLists, answers: Answers) -> Ev
     bins = np.minimum(probabilities * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int64)
     gap = float(np.abs(np.bincount(bins, hits - probabilities)).sum() / max(len(hits), 1))
     return replace(evaluate(names, truth, answers.labels), calibration_error=gap, coverage=coverage)
-
-
-def is_among(predicted: IdLists, truth: IdLists) -> Flags:
-    """For each predicted label, whether its document has it."""
-    given, right = (sets.owners << 32 | sets.ids for sets in (predicted, truth))
-    right = np.append(np.sort(right), -1)
-    return np.asarray(right[np.searchsorted(right[:-1], given)] == given)
 
 
 def _share(part: Integers, whole: Integers) -> Doubles:

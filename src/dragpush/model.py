@@ -1,5 +1,6 @@
 """A trained classifier."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -22,16 +23,17 @@ from dragpush.decision.answers import (
     probabilities_of,
     spell_out,
 )
+from dragpush.decision.explanation import Explanation, contributions_to, strongest_terms
 from dragpush.decision.scorer import Scorer
 from dragpush.decision.scoring import NO_ANSWER, Scored
 from dragpush.features.vectorizer import BLOCK_BYTES
 from dragpush.files.model_file import FORMAT, Columns, Contents, read_model, write_model
-from dragpush.inputs.labels import Label, encode_labels, match_labels, usable_rows
+from dragpush.inputs.labels import Label, encode_labels, find_label, match_labels, usable_rows
 from dragpush.inputs.texts import Documents, Texts, as_texts
 from dragpush.metrics import Estimate, Evaluation, evaluate_answers
 from dragpush.options import checked
 from dragpush.runtime.arrays import Doubles, Floats
-from dragpush.runtime.errors import listed, notices
+from dragpush.runtime.errors import DragpushError, listed, notices
 from dragpush.runtime.id_lists import join_lists
 from dragpush.runtime.progress import tracked
 from dragpush.runtime.threads import map_in_order
@@ -89,9 +91,9 @@ class Model:
         """
         labels, policy = self.contents.labels, self.contents.policy
         if isinstance(texts, str):
-            return self._predict_one(
+            return self.verdict(
                 texts, min_confidence and checked("min_confidence", min_confidence)
-            )
+            )[0]
         if min_confidence:
             least = checked("min_confidence", min_confidence)
             given = self.answers(as_texts(texts), threads).split(least)[0]
@@ -149,6 +151,40 @@ class Model:
         answers = self.answers(documents, threads)
         return evaluate_answers(truth.names, truth.sets.take(rows), answers.take(rows))
 
+    def explain(self, text: str, label: Label | None = None) -> Explanation:
+        """The words and phrases for and against the text's best label, or the one named."""
+        if not isinstance(text, str):
+            raise DragpushError(f"explain takes one string, not a {type(text).__name__}.")
+        labels, vectorizer, linear = self.contents[:3]
+        scores, best, familiarity = self._scorer.one(text)
+        place = best if label is None else find_label(label, labels)
+        if place == NO_ANSWER:
+            return Explanation(text, None, None, 0.0, 0.0, [])
+        found, bias = contributions_to(place, text, vectorizer, linear), float(linear.bias[place])
+        confidence = float(self._probabilities(scores, best, familiarity)[place])
+        score = math.fsum([bias, *(each.value for each in found)])
+        return Explanation(text, labels[place], confidence, score, bias, found)
+
+    def strongest_terms(self, k: int = 10) -> dict[Label, list[str]]:
+        """For each label, the words and phrases that count most for it."""
+        labels, vectorizer, linear, _, memory, _ = self.contents
+        return dict(
+            zip(
+                labels,
+                strongest_terms(vectorizer, linear, memory.mass, checked("k", k)),
+                strict=True,
+            )
+        )
+
+    def update(
+        self, texts: Documents, labels: Iterable[Any], *, threads: int | None = None
+    ) -> "Model":
+        """A new model that has also learned these documents, with any new words and labels."""
+        from dragpush.updating import updated  # predicting does without the learners
+
+        workers = None if threads is None else checked("threads", threads)
+        return Model(updated(self.contents, as_texts(texts), labels, workers))
+
     def info(self) -> dict[str, Any]:
         """What the model is and how it was trained, in JSON's types."""
         return {
@@ -169,7 +205,30 @@ class Model:
             "{terms:,} terms>"
         ).format(**self.info(), count=len(self.contents.labels))
 
-    # These two serve the rest of this package, and are not a public interface.
+    # These three serve the rest of this package, and are not a public interface.
+
+    def verdict(self, text: str, min_confidence: float) -> tuple[Any, float | None, Any]:
+        """For one text: what is predicted, the confidence, and what is withheld.
+
+        It is `answer` without the arrays, which would take ten times as long as the scoring.
+        """
+        labels, policy = self.contents.labels, self.contents.policy
+        scores, best, familiarity = self._scorer.one(text)
+        if best == NO_ANSWER:
+            return [] if policy.multilabel else None, None, None
+        probability = self._probabilities(scores, best, familiarity).item
+        if not policy.multilabel:
+            sure = (confidence := probability(best)) >= min_confidence
+            return (labels[best], confidence, None) if sure else (None, confidence, labels[best])
+        above = sorted((scores > 0).nonzero()[0].tolist(), key=scores.item, reverse=True)
+        given = above or [best] * policy.at_least_one
+        kept = sum(probability(place) >= min_confidence for place in given)
+        confidence = probability(given[-1]) if given else 1 - probability(best)
+        return (
+            [labels[k] for k in given[:kept]],
+            confidence,
+            [labels[k] for k in given[kept:]] or None,
+        )
 
     def answers(self, texts: Texts, threads: int | None) -> Answers:
         return join_answers(self.map_scores(answer, texts, threads))
@@ -189,21 +248,6 @@ class Model:
     def _probabilities(self, scores: Floats, best: int, familiarity: float) -> Doubles:
         policy = self.contents.policy
         return doubted(policy.calibration(scores, len(scores)), best, familiarity, policy)
-
-    def _predict_one(self, text: str, min_confidence: float) -> Any:
-        """`decide` for one text, without the arrays that would take ten times as long."""
-        labels, policy = self.contents.labels, self.contents.policy
-        scores, best, familiarity = self._scorer.one(text)
-        given = [] if best == NO_ANSWER else [best]
-        if given and policy.multilabel:
-            above = sorted((scores > 0).nonzero()[0].tolist(), key=scores.item, reverse=True)
-            given = above or given * policy.at_least_one
-        if min_confidence:
-            probabilities = self._probabilities(scores, best, familiarity)
-            given = [place for place in given if probabilities[place] >= min_confidence]
-        if policy.multilabel:
-            return [labels[place] for place in given]
-        return labels[best] if given else None
 
 
 def load(path: str | os.PathLike[str]) -> Model:

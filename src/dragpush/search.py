@@ -29,15 +29,15 @@ class Index:
     ) -> None:
         options = Options(features="words", language=language, threads=threads)
         weighed = weigh_corpus(count_corpus(as_texts(texts), options), None, options, consume=True)
-        self._rows, self._terms, self._vectorizer = (
+        self.rows, self.terms, self._vectorizer = (
             weighed.rows,
             weighed.terms,
             weighed.vectorizer(),
         )
-        self._postings = from_scipy(to_scipy(self._rows, self._terms).T.tocsr())
+        self._postings = from_scipy(to_scipy(self.rows, self.terms).T.tocsr())
 
     def __len__(self) -> int:
-        return len(self._rows.offsets) - 1
+        return len(self.rows.offsets) - 1
 
     def search(
         self,
@@ -55,7 +55,7 @@ class Index:
         if not isinstance(k, Integral) or k < 1:
             raise DragpushError(f"k must be a whole number, 1 or more, not {k!r}.")
         wanted, unwanted = self._marks(relevant, irrelevant)
-        _, vector = self._rocchio(query, wanted, unwanted, Feedback(**feedback))
+        _, vector = self.rocchio(query, wanted, unwanted, Feedback(**feedback))
         rows, scores = self._best(vector, k, unwanted)
         return list(zip(rows.tolist(), scores.tolist(), strict=True))
 
@@ -68,12 +68,19 @@ class Index:
     ) -> list[tuple[str, float]]:
         """The terms that feedback adds to the query, with their weights, heaviest first."""
         marks = self._marks(relevant, irrelevant)
-        original, (terms, weights) = self._rocchio(query, *marks, Feedback(**feedback))
+        original, (terms, weights) = self.rocchio(query, *marks, Feedback(**feedback))
         added = _largest(np.where(np.isin(terms, original.terms), 0, weights), len(terms))
         names = self._vectorizer.spellings(terms[added].tolist())
         return list(zip(names, weights[added].tolist(), strict=True))
 
-    def _rocchio(
+    # These two, with `rows` and `terms`, serve the rest of this package.
+
+    def scores(self, query: Row) -> Floats:
+        scores = np.zeros(len(self), np.float32)
+        add_rows(self._postings, query, scores)
+        return scores
+
+    def rocchio(
         self, query: str, relevant: Integers, irrelevant: Integers, feedback: Feedback
     ) -> tuple[Row, Row]:
         """The query's vector before feedback and after it."""
@@ -84,11 +91,11 @@ class Index:
             relevant = np.union1d(relevant, self._best(original, feedback.pseudo, irrelevant)[0])
         if not (len(relevant) or len(irrelevant)):
             return original, original
-        moved = np.zeros(self._terms, np.float32)
+        moved = np.zeros(self.terms, np.float32)
         moved[original.terms] = feedback.kappa * original.values
         for rows, weight in ((relevant, feedback.lambda_), (irrelevant, -feedback.mu)):
             shares = np.full(len(rows), weight / max(len(rows), 1), np.float32)
-            add_rows(self._rows, Row(rows.astype(np.uint32), shares), moved)
+            add_rows(self.rows, Row(rows.astype(np.uint32), shares), moved)
         others = moved.copy()
         others[original.terms] = 0
         # As is usual, a term that feedback pushes below zero leaves the query.
@@ -98,8 +105,7 @@ class Index:
         return original, Row(kept.astype(np.uint32), moved[kept])
 
     def _best(self, query: Row, k: int, excluded: Integers) -> tuple[Integers, Floats]:
-        scores = np.zeros(len(self), np.float32)
-        add_rows(self._postings, query, scores)
+        scores = self.scores(query)
         scores[excluded] = 0
         rows = _largest(scores, k)
         return rows, scores[rows] / math.hypot(*query.values.tolist())

@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from dragpush import __version__
 from dragpush.features.corpus import count_corpus
+from dragpush.features.memory import Memory, moments_of
 from dragpush.files.model_file import Contents, Origin
 from dragpush.fitting.tuning import tune
 from dragpush.fitting.validation import learn
-from dragpush.inputs.examples import gather
+from dragpush.inputs.examples import Examples, gather
 from dragpush.inputs.labels import encode_labels
-from dragpush.inputs.texts import Documents, as_texts
+from dragpush.inputs.texts import Documents, Texts, as_texts
 from dragpush.inputs.weights import ClassWeight
 from dragpush.model import Model
-from dragpush.options import options_from
+from dragpush.options import Options, options_from
 from dragpush.runtime.errors import counted, notices
+from dragpush.runtime.version import VERSION
 
 
 def train(
@@ -41,22 +42,35 @@ def train(
         **options: `method`, `features` and the other fields of `dragpush.options.Options`.
     """
     settings = options_from(options)
-    documents = as_texts(texts)
-    encoded = encode_labels(labels, len(documents))
-    examples = gather(encoded, settings.multilabel, sample_weight, class_weight, documents.blank())
-    if len(examples.rows) < len(documents):
-        documents = documents.take(examples.rows)
+    documents, examples = prepare(texts, labels, settings, sample_weight, class_weight)
     corpus = count_corpus(documents, settings)
     learned = learn(corpus, examples, settings)
     if empty := int((np.diff(learned.weighed.rows.offsets) == 0).sum()):
         notices.warning("Found no term to learn from in %s.", counted(empty, "document"))
-    policy, estimate = tune(learned, examples, corpus.keys)
+    policy, estimate, _ = tune(learned, examples, corpus.keys)
 
     recorded = {name: value for name, value in asdict(learned.options).items() if name != "threads"}
     support = np.bincount(examples.labels.ids).tolist()
-    versions = __version__, unicodedata.unidata_version
+    versions = VERSION, unicodedata.unidata_version
     origin = Origin(*versions, recorded, len(documents), support, estimate)
     vectorizer = learned.weighed.vectorizer()
-    model = Model(Contents(examples.names, vectorizer, learned.linear, policy, origin))
+    memory = Memory(moments_of(learned.weighed.rows, len(vectorizer)), learned.weighed.dropped)
+    model = Model(Contents(examples.names, vectorizer, learned.linear, policy, memory, origin))
     model.predict_proba([""])  # on a first run, compiles the rest now, so that there is one pause
     return model
+
+
+def prepare(
+    texts: Documents,
+    labels: Iterable[Any],
+    options: Options,
+    sample_weight: Iterable[float] | None = None,
+    class_weight: ClassWeight = None,
+) -> tuple[Texts, Examples]:
+    """The documents that can teach something, and their labels and weights."""
+    documents = as_texts(texts)
+    encoded = encode_labels(labels, len(documents))
+    examples = gather(encoded, options.multilabel, sample_weight, class_weight, documents.blank())
+    return documents if len(examples.rows) == len(documents) else documents.take(
+        examples.rows
+    ), examples

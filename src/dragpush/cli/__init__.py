@@ -6,10 +6,23 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from dragpush import __version__
-from dragpush.cli import compare, evaluate, example, info, predict, search, train
+from dragpush.cli import (
+    audit,
+    compare,
+    evaluate,
+    example,
+    explain,
+    info,
+    predict,
+    review,
+    search,
+    serve,
+    train,
+    update,
+)
 from dragpush.cli.terminal import Notices, say
 from dragpush.runtime.errors import DragpushError, notices
+from dragpush.runtime.version import VERSION
 
 app = App(
     name="dragpush",
@@ -21,7 +34,7 @@ Try it:
   dragpush evaluate tickets.dragpush test.csv
   dragpush predict tickets.dragpush --say "I was charged twice"
 """,
-    version=__version__,
+    version=VERSION,
     help_format="plaintext",
     default_parameter=Parameter(negative_iterable=(), negative_none=()),
     result_action="return_value",
@@ -31,9 +44,14 @@ _COMMANDS: list[Callable[..., None]] = [
     train.train,
     predict.predict,
     evaluate.evaluate,
+    explain.explain,
+    update.update,
+    audit.audit,
     compare.compare,
     search.search,
+    review.review,
     info.info,
+    serve.serve,
     example.example,
 ]
 for place, command in enumerate(_COMMANDS):

@@ -56,10 +56,7 @@ def compare(
     folds = _DEFAULT_FOLDS if folds is None else folds
     with progress_bars():
         sheets = read_sheets(files, reading)
-        data = datasets.labelled(
-            sheets, text, label, Splitting(options.multilabel, label_separator)
-        )
-        datasets.check_varied(data, sheets[0], options.multilabel)
+        data = datasets.for_training(sheets, text, label, options.multilabel, label_separator)
         held_out = None
         if test:
             columns = data.columns

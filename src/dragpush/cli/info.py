@@ -8,7 +8,7 @@ from dragpush.cli.terminal import aligned, show
 
 
 def info(model: ModelFile, /, *, as_json: AsJson = False) -> None:
-    """Show a model's labels and how it was trained.
+    """Show a model's labels, their strongest terms, and how it was trained.
 
     For example:
       dragpush info tickets.dragpush
@@ -19,6 +19,8 @@ def info(model: ModelFile, /, *, as_json: AsJson = False) -> None:
     classifier = load(model)
     about = classifier.info()
     about["bytes"] = model.stat().st_size
+    strongest = classifier.strongest_terms(10)
+    about["strongest_terms"] = list(strongest.values())
     if as_json:
         show(json.dumps(about, indent=2))
         return
@@ -32,11 +34,16 @@ def info(model: ModelFile, /, *, as_json: AsJson = False) -> None:
         "file": f"{about['bytes'] / 1e6:.2f} MB, format {about['format']}",
         "made by": f"dragpush {about['dragpush_version']}, Unicode {about['unicode_version']}",
     }
-    support = zip(about["labels"], map("{:,}".format, about["support"]), strict=True)
+    support = zip(
+        about["labels"],
+        map("{:,}".format, about["support"]),
+        (", ".join(terms[:6]) for terms in strongest.values()),
+        strict=True,
+    )
     show(
         *aligned([fact for fact in facts.items() if fact[1] is not None], numbers=False),
         "",
         *estimate_lines(classifier),
         "",
-        *aligned([("label", "documents"), *support]),
+        *aligned([("label", "documents", "strongest terms"), *support], numbers=False),
     )

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from dragpush.cli.output import check_destination, deliver
 from dragpush.cli.parameters import DataFile, FileOptions, ModelFile, TextColumns, Threads
-from dragpush.cli.terminal import emit, one_line, progress_bars, show
+from dragpush.cli.terminal import one_line, progress_bars, show
 from dragpush.runtime.errors import DragpushError, counted, notices
 
 
@@ -54,24 +55,14 @@ def predict(
         show(*map(one_line, sentences(columns)))
     else:
         from dragpush.files import datasets
-        from dragpush.files.atomic import check_output
         from dragpush.files.reading import read_sheets
-        from dragpush.files.writing import output_format, sheet_text, write_sheet
 
-        destination = None if str(output) == "-" else output
-        if destination:
-            check_output(destination, [model, *files])
-            output_format(destination)
+        check_destination(output, [model, *files])
         with progress_bars():
             sheets = read_sheets(files, reading)
             sheet, texts = datasets.unlabelled(sheets, text, classifier.columns)
             columns = predicted_columns(classifier, texts, request, threads)
-        sheet = sheet.with_columns(columns, classifier.columns.label_separator)
-        if destination:
-            write_sheet(sheet, destination)
-            notices.warning("Wrote %s to %s.", counted(len(sheet), "row"), destination)
-        else:
-            emit(sheet_text(sheet, sheet.format))
+        deliver(sheet.with_columns(columns, classifier.columns.label_separator), output)
     if unknown := columns["confidence"].count(None):
         notices.warning(
             "No label for %s with no word that the model knows.", counted(unknown, "text")

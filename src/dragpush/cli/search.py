@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -12,6 +12,11 @@ from dragpush.cli.terminal import aligned, one_line, progress_bars, show
 from dragpush.options import Feedback
 from dragpush.runtime.errors import DragpushError, listed, notices
 
+if TYPE_CHECKING:
+    from dragpush.inputs.texts import Texts
+    from dragpush.search import Index
+
+Language = Annotated[str, Parameter(help='Stem words and drop stop words in this one, or "none".')]
 Marks = Annotated[tuple[str, ...], Parameter(metavar="ROWS", show_default=False)]
 
 
@@ -21,7 +26,7 @@ def search(
     irrelevant: Marks = (),
     top: Annotated[int, Parameter(alias="-k")] = 10,
     text: TextColumns = (),
-    language: str = "english",
+    language: Language = "english",
     as_json: AsJson = False,
     reading: FileOptions = None,
     threads: Threads = None,
@@ -39,24 +44,20 @@ def search(
         relevant: Rows that are what you want, by the numbers that search prints.
         irrelevant: Rows that are not.
         top: How many rows to show, besides those marked relevant.
-        language: Stem words and drop stop words in this language, or "none".
     """
     from dragpush.files import datasets
     from dragpush.files.reading import read_sheets
-    from dragpush.search import Index
 
-    if len(files_and_query) < 2:
-        raise DragpushError('Give a file and a query, as in: dragpush search tickets.csv "refund"')
     if top < 1:
         raise DragpushError(f"--top must be 1 or more, not {top}.")
-    *files, query = files_and_query
+    files, query = split_query(files_and_query)
     with progress_bars():
-        sheets = read_sheets(list(map(Path, files)), reading)
+        sheets = read_sheets(files, reading)
         _, texts = datasets.unlabelled(sheets, text)
         wanted, unwanted = (_rows(marks, len(texts)) for marks in (relevant, irrelevant))
         if both := wanted & unwanted:
             raise DragpushError(f"Row {min(both) + 1} is marked both relevant and irrelevant.")
-        index = Index(texts, language=None if language == "none" else language, threads=threads)
+        index = index_of(texts, language, threads)
     weights = asdict(feedback or Feedback())
     found = index.search(query, wanted, unwanted, top + len(wanted), **weights)
     added = index.added_terms(query, wanted, unwanted, **weights)
@@ -75,6 +76,18 @@ def search(
             show("", one_line(f"Feedback added: {listed(term for term, _ in added)}."))
     if not found:
         notices.warning("No row has any word of the query.")
+
+
+def split_query(arguments: tuple[str, ...]) -> tuple[list[Path], str]:
+    if len(arguments) < 2:
+        raise DragpushError('Give a file and then a query, such as: tickets.csv "refund"')
+    return list(map(Path, arguments[:-1])), arguments[-1]
+
+
+def index_of(texts: "Texts", language: str, threads: int | None) -> "Index":
+    from dragpush.search import Index
+
+    return Index(texts, language=None if language == "none" else language, threads=threads)
 
 
 def _rows(marks: tuple[str, ...], count: int) -> set[int]:

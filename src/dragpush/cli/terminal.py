@@ -12,12 +12,12 @@ from dragpush.runtime.progress import listening
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: object) -> str:
-    return _visible(str(text)).replace("\n", "\\n").replace("\t", "\\t")
+    return visible(str(text)).replace("\n", "\\n").replace("\t", "\\t")
 
 
 def say(message: str) -> None:
@@ -29,7 +29,7 @@ def emit(pieces: Iterable[str]) -> None:
     """Results, on standard output: exact UTF-8 for a pipe or a file, and safe for a terminal."""
     on_terminal = sys.stdout.isatty()
     for piece in pieces:
-        shown = _visible(piece) if on_terminal else piece
+        shown = visible(piece) if on_terminal else piece
         encoding = sys.stdout.encoding if on_terminal else "utf-8"
         sys.stdout.buffer.write(shown.encode(encoding, "backslashreplace"))
     sys.stdout.buffer.flush()
@@ -37,6 +37,18 @@ def emit(pieces: Iterable[str]) -> None:
 
 def show(*lines: str) -> None:
     emit(f"{line}\n" for line in lines)
+
+
+def show_highlighted(stretches: Iterable[tuple[str, float]]) -> None:
+    """Positive weights in blue and negative ones in orange, the strong ones bold."""
+    from rich.console import Console
+    from rich.text import Text
+
+    def style(weight: float) -> str:
+        colour = "dodger_blue1" if weight > 0 else "dark_orange"
+        return f"{'bold underline' * (abs(weight) >= 0.5)} {colour}" if weight else ""
+
+    Console().print(Text.assemble(*((visible(text), style(weight)) for text, weight in stretches)))
 
 
 def aligned(rows: Sequence[Sequence[object]], numbers: bool = True) -> list[str]:

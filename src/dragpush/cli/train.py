@@ -52,26 +52,20 @@ def train(
 
     from dragpush import training
     from dragpush.files import datasets
-    from dragpush.files.atomic import check_output
-    from dragpush.files.formats import FORMATS, extension_of
-    from dragpush.files.label_cells import Splitting
+    from dragpush.files.model_file import check_model_output
     from dragpush.files.reading import read_sheets
 
     if not files:
         raise DragpushError("Name a file of labelled text, as in: dragpush train tickets.csv")
     stem = files[0].resolve().name.split(".")[0].strip("-")
     output = output or Path(f"{stem or 'model'}.dragpush")
-    if extension_of(output) in FORMATS:
-        raise DragpushError(
-            f"{output} is a name for data, not a model. Try -o {output.with_suffix('.dragpush')}"
-        )
-    check_output(output, files)
+    check_model_output(output, files)
     options = options or Options()
-    splitting = Splitting(options.multilabel, label_separator)
     with progress_bars():
         sheets = read_sheets(files, reading)
-        data = datasets.labelled(sheets, text, label, splitting, weight)
-        datasets.check_varied(data, sheets[0], options.multilabel)
+        data = datasets.for_training(
+            sheets, text, label, options.multilabel, label_separator, weight
+        )
         del sheets
         model = training.train(
             data.texts,

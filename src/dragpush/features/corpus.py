@@ -1,6 +1,7 @@
 """Finds the terms of training text, and counts them. Labels play no part in this."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -39,34 +40,48 @@ class Corpus(NamedTuple):
     keys: Keys  # for each document; equal for those with the same words in any order
 
 
-def count_corpus(texts: Texts, options: Options) -> Corpus:
-    if not len(texts):
-        raise DragpushError("There are no texts.")
-    style = style_for(options.features, texts)
-    alphabet = current_alphabet(style.symbols)
-    paper = options.features == "paper"
-    language = options.language or ("english" if paper else None)
-    stemming = stemming_for(language, drops_numbers=paper) if language else None
+class Found(NamedTuple):
+    terms: Terms
+    lexicon: Lexicon
+    blocks: list[IdLists]  # the documents' words
 
-    def each(stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        return list(tracked(stage, map_in_order(work, items, options.threads), len(items)))
 
+def find_terms(
+    texts: Texts,
+    alphabet: Alphabet,
+    stemming: Stemming | None,
+    piece_style: int,
+    phrase_documents: int,
+    threads: int | None,
+) -> Found:
     def read(span: slice) -> tuple[IdLists, bytes]:
         tokens = scan(texts.block(span), alphabet, stemming)
         ids, words = _distinct(tokens, share=8)
         return IdLists(tokens.offsets, ids), words
 
-    blocks, words = _merge(each("Reading words", read, texts.spans(largest=2**20)))
-    terms = Terms(words, _pieces_of(words, alphabet, style.pieces), piece_style=style.pieces)
+    blocks, words = _merge(_each("Reading words", read, texts.spans(largest=2**20), threads))
+    terms = Terms(words, _pieces_of(words, alphabet, piece_style), piece_style=piece_style)
     lexicon = build_lexicon(terms, alphabet)
+    if piece_style != NO_PIECES:
+        sight = partial(sightings, joins=lexicon.joins, enough=phrase_documents)
+        phrases = seen_enough(_each("Finding phrases", sight, blocks, threads), phrase_documents)
+        terms, lexicon = terms._replace(phrases=phrases), with_phrases(lexicon, phrases)
+    return Found(terms, lexicon, blocks)
+
+
+def count_corpus(texts: Texts, options: Options) -> Corpus:
+    if not len(texts):
+        raise DragpushError("There are no texts.")
+    style = style_for(options.features, texts)
+    paper = options.features == "paper"
+    language = options.language or ("english" if paper else None)
+    stemming = stemming_for(language, drops_numbers=paper) if language else None
+    alphabet, threads = current_alphabet(style.symbols), options.threads
+    terms, lexicon, blocks = find_terms(
+        texts, alphabet, stemming, style.pieces, style.phrase_documents, threads
+    )
     if not lexicon.is_word.any():
         raise DragpushError(f"The texts hold no words{', stop words aside' if stemming else ''}.")
-    if style.pieces != NO_PIECES:
-        enough, joins = style.phrase_documents, lexicon.joins
-        seen = each("Finding phrases", lambda block: sightings(block, joins, enough), blocks)
-        terms = terms._replace(phrases=seen_enough(seen, enough))
-        lexicon = with_phrases(lexicon, terms.phrases)
-        del seen
 
     word_keys = lexicon.words.keys * lexicon.is_word[: len(lexicon.words.keys)]
     no_unknown_words = IdLists(np.zeros(1, np.int64), np.zeros(0, np.uint32))
@@ -78,11 +93,17 @@ def count_corpus(texts: Texts, options: Options) -> Corpus:
         # Copies, because these are views of arrays with a place for every occurrence.
         return Rows(offsets, ids.copy(), counts.copy()), keys
 
-    parts, keys = zip(*each("Counting terms", count, blocks), strict=True)
+    parts, keys = zip(*_each("Counting terms", count, blocks, threads), strict=True)
     del blocks
     counts, frequencies = concatenate(parts), np.zeros(len(lexicon.is_word), np.uint32)
     add_document_frequencies(counts.terms, frequencies)
     return Corpus(style, stemming, terms, lexicon, counts, frequencies, np.concatenate(keys))
+
+
+def _each(
+    stage: str, work: Callable[[Item], Result], items: Sequence[Item], threads: int | None
+) -> list[Result]:
+    return list(tracked(stage, map_in_order(work, items, threads), len(items)))
 
 
 def _distinct(tokens: Tokens, share: int) -> tuple[Ids, bytes]:

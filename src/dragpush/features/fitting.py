@@ -40,6 +40,7 @@ class Weighed(NamedTuple):
     rows: Rows
     terms: int
     vectorizer: Callable[[], Vectorizer]  # built only if asked for: a fold needs none
+    dropped: bytes  # a term list of the words that recur but were not selected
 
 
 def uses_labels(corpus: Corpus, options: Options) -> bool:
@@ -105,7 +106,11 @@ def weigh_corpus(
             alphabet, corpus.stemming, terms, weighting, corpus.lexicon if whole else None
         )
 
-    return Weighed(rows, len(kept), vectorizer)
+    dropped = b""
+    if len(kept) < count:
+        recurring = np.flatnonzero(corpus.frequencies[: corpus.terms.bounds[0]] > 1)
+        dropped = subset(corpus.terms, np.setdiff1d(recurring, kept).astype(np.uint32)).words
+    return Weighed(rows, len(kept), vectorizer, dropped)
 
 
 def _select(corpus: Corpus, gain: Doubles | None, options: Options) -> Ids:

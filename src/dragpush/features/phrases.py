@@ -96,7 +96,7 @@ def words_of(codes: Keys) -> Integers:
 
 
 def renumbered(codes: Keys, new_ids: Ids) -> Keys:
-    """The same phrases after their words got new ids, none of them larger than before."""
+    """The same phrases after their words got new ids."""
     old = words_of(codes)
     is_word = (old >= 0) & (old != EDGE)
     first, second, third = np.where(is_word, new_ids[old * is_word], old).T

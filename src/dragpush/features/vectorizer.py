@@ -12,8 +12,10 @@ from dragpush.features.pieces import MARKERS
 from dragpush.features.stemming import Stemming
 from dragpush.features.tokens import Tokens, split
 from dragpush.features.weighting import Weighting, weigh
-from dragpush.runtime.rows import Rows
+from dragpush.inputs.texts import Texts
+from dragpush.runtime.rows import Rows, concatenate
 from dragpush.runtime.text_block import TextBlock
+from dragpush.runtime.threads import map_in_order
 
 BLOCK_BYTES = 2**18  # to transform at once, so that the tokens stay in the processor's cache
 
@@ -49,6 +51,12 @@ class Vectorizer:
         rows, misses = count_tokens(tokens, self.lexicon)
         weigh(rows, misses, self.weighting)
         return rows
+
+    def transform_all(self, texts: Texts, threads: int | None) -> Rows:
+        spans = texts.spans(BLOCK_BYTES)
+        return concatenate(
+            list(map_in_order(lambda s: self.transform(texts.block(s)), spans, threads))
+        )
 
     def spellings(self, terms: Iterable[int]) -> list[str]:
         """A piece stands in brackets, as [<car]; <s> and </s> are the ends of a text."""

@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dragpush.files.cells import as_text, plain_cells
 from dragpush.files.label_cells import Splitting, from_cells, from_indicators
-from dragpush.files.model_file import Columns
+from dragpush.files.model_file import Columns, Contents
 from dragpush.files.roles import choose_columns, choose_text, other_labels, require
 from dragpush.files.sheet import Column, Sheet, join, stack
 from dragpush.inputs.columns import as_list
@@ -14,6 +15,8 @@ from dragpush.inputs.labels import Encoded
 from dragpush.inputs.texts import Texts, join_columns
 from dragpush.inputs.weights import is_weight
 from dragpush.runtime.errors import DragpushError, listed, notices
+
+_CORRECTED = ("corrected", "correction", "correct label", "correct_label")
 
 
 class Labelled(NamedTuple):
@@ -62,8 +65,40 @@ def labelled(
     return Labelled(_texts(sheets, text), labels, weights, columns)
 
 
-def check_varied(data: Labelled, sheet: Sheet, multilabel: bool | None) -> None:
+def labelled_for(
+    model: Contents,
+    sheets: list[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    separator: str | None,
+) -> Labelled:
+    """Read as the model's training file was, unless told otherwise."""
+    columns = model.origin.columns
+    several = model.policy.multilabel or bool(separator)
+    splitting = Splitting(several, separator or columns.label_separator, model.labels)
+    return labelled(sheets, text, label, splitting, remembered=columns)
+
+
+def corrected_columns(sheet: Sheet, remembered: Columns) -> Sequence[str]:
+    """People add a column for the right label, fill in the usual one, or type over "predicted"."""
+    for names in (*[(name,) for name in _CORRECTED], remembered.label, ("label",), ("predicted",)):
+        columns = [sheet.find(name) for name in names]
+        if columns and all(c is not None and any(map(as_text, plain_cells(c))) for c in columns):
+            notices.warning("Reading the right labels from %s.", listed(names))
+            return names
+    return ()
+
+
+def for_training(
+    sheets: list[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    multilabel: bool | None,
+    separator: str | None,
+    weight: str | None = None,
+) -> Labelled:
     """Training needs two classes. Here the message can name the column, and a better one."""
+    data, sheet = labelled(sheets, text, label, Splitting(multilabel, separator), weight), sheets[0]
     names = data.labels.names
     if len(names) < 2 and not (names and (multilabel or data.labels.in_lists)):
         state = f'has only the label "{names[0]}"' if names else "is empty"
@@ -72,6 +107,7 @@ def check_varied(data: Labelled, sheet: Sheet, multilabel: bool | None) -> None:
             f'In {sheet.source}, the column "{data.columns.label[0]}" {state}, and training needs '
             f"two labels or more.{f' Try --label {shlex.quote(others[0])}.' if others else ''}"
         )
+    return data
 
 
 def _column(sheets: list[Sheet], name: str, option: str) -> Column:

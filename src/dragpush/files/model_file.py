@@ -1,6 +1,7 @@
 """The model file: safetensors with one JSON header. docs/model-file.md describes the format."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, cast
 
@@ -14,11 +15,13 @@ from dragpush.decision.answers import Policy
 from dragpush.decision.calibration import Calibration, Curve, Softmax
 from dragpush.features.alphabet import pack_alphabet, unpack_alphabet
 from dragpush.features.lexicon import Terms
+from dragpush.features.memory import Memory
 from dragpush.features.phrases import EDGE, words_of
 from dragpush.features.stemming import stemming_for
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.features.weighting import Weighting
-from dragpush.files.atomic import replacing
+from dragpush.files.atomic import check_output, replacing
+from dragpush.files.formats import FORMATS, extension_of
 from dragpush.inputs.labels import Label
 from dragpush.metrics import Estimate
 from dragpush.runtime.errors import DragpushError
@@ -33,6 +36,8 @@ _LAYOUT = {  # name: type and dimensions
     "weights": ("float32", 2),
     "bias": ("float32", 1),
     "factors": ("float32", 1),
+    "moments": ("float32", 2),
+    "dropped": ("uint8", 1),
     "words": ("uint8", 1),
     "pieces": ("uint8", 1),
     "phrases": ("uint64", 1),
@@ -59,6 +64,7 @@ class Origin(msgspec.Struct, frozen=True):
     documents: int
     support: list[int]  # training documents for each label
     estimate: Estimate | None
+    updates: int = 0
     columns: Columns = Columns()
 
 
@@ -67,6 +73,7 @@ class Contents(NamedTuple):
     vectorizer: Vectorizer
     linear: Linear
     policy: Policy
+    memory: Memory
     origin: Origin
 
 
@@ -101,8 +108,15 @@ class _Header(msgspec.Struct):
     settings: msgspec.Raw = msgspec.Raw()
 
 
+def check_model_output(path: Path, inputs: Iterable[Path]) -> None:
+    if extension_of(path) in FORMATS:
+        better = path.with_suffix(".dragpush")
+        raise DragpushError(f"{path} is a name for data, not a model. Try -o {better}")
+    check_output(path, inputs)
+
+
 def write_model(contents: Contents, path: Path) -> None:
-    labels, vectorizer, linear, policy, origin = contents
+    labels, vectorizer, linear, policy, memory, origin = contents
     terms, weighting, calibration = vectorizer.terms, vectorizer.weighting, policy.calibration
     stemming = None
     if (rules := vectorizer.stemming) is not None:
@@ -121,6 +135,8 @@ def write_model(contents: Contents, path: Path) -> None:
         "weights": np.ascontiguousarray(linear.table.matrix),
         "bias": linear.bias,
         "factors": weighting.factors,
+        "moments": memory.moments,
+        "dropped": np.frombuffer(memory.dropped, np.uint8),
         "words": np.frombuffer(terms.words, np.uint8),
         "pieces": np.frombuffer(terms.pieces, np.uint8),
         "phrases": terms.phrases,
@@ -167,17 +183,23 @@ def _checksum(settings: bytes | msgspec.Raw, arrays: Arrays) -> str:
 def _assemble(settings: _Settings, arrays: Arrays) -> Contents:
     """Kernels check no bounds, and anyone can compute a checksum, so trust no size or index."""
     for name, array in arrays.items():
-        if (array.dtype.name, array.ndim) != _LAYOUT[name] or not np.isfinite(array).all():
+        bounded = (
+            array.dtype.kind != "f" or -1e12 < array.min(initial=0) <= array.max(initial=0) < 1e12
+        )
+        if (array.dtype.name, array.ndim) != _LAYOUT[name] or not bounded:
             raise ValueError(f"{name} has the wrong type or values")
     terms, labels = arrays["weights"].shape
     per_label = (settings.labels, set(settings.labels), settings.origin.support, arrays["bias"])
     if labels < 1 or any(len(values) != labels for values in per_label):
         raise ValueError("the labels do not match the weights")
-    if len(arrays["factors"]) != terms or not (arrays["factors"] > 0).all():
+    if len(arrays["factors"]) != terms or not (arrays["factors"] > 1e-6).all():
         raise ValueError("the factors do not match the weights")
     linear = Linear(table_of(arrays["weights"]), arrays["bias"])
     vectorizer = _vectorizer(settings.features, arrays)
-    return Contents(settings.labels, vectorizer, linear, _policy(settings), settings.origin)
+    if arrays["moments"].shape != (terms, 2) or (arrays["moments"] < 0).any():
+        raise ValueError("the moments do not match the weights")
+    memory = Memory(arrays["moments"], arrays["dropped"].tobytes())
+    return Contents(settings.labels, vectorizer, linear, _policy(settings), memory, settings.origin)
 
 
 def _vectorizer(features: _Features, arrays: Arrays) -> Vectorizer:

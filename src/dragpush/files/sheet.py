@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import Any
 
+import numpy as np
+
 from dragpush.files.formats import Format
 from dragpush.inputs.columns import as_list
 from dragpush.runtime.errors import notices
@@ -46,6 +48,20 @@ class Sheet:
             return separator.join(map(str, cell)) if joins else cell
 
         return [*self.columns[:own], *(list(map(flat, column)) for column in self.columns[own:])]
+
+    def take(self, rows: list[int]) -> "Sheet":
+        def chosen(cells: Column) -> Column:
+            return (
+                [cells[row] for row in rows]
+                if isinstance(cells, list)
+                else cells.take(np.array(rows, np.int64))
+            )
+
+        return replace(
+            self,
+            columns=list(map(chosen, self.columns)),
+            records=self.records and chosen(self.records),
+        )
 
     def with_spill(self, column: Column) -> Column:
         """A text column together with what ran over into nameless, mostly empty ones after it."""

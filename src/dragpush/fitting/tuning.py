@@ -12,14 +12,17 @@ from dragpush.fitting.validation import Learned
 from dragpush.inputs.examples import Examples
 from dragpush.learners import LEARNERS
 from dragpush.metrics import Estimate, evaluate, evaluate_answers
-from dragpush.runtime.arrays import Keys
+from dragpush.runtime.arrays import Floats, Keys
 from dragpush.runtime.id_lists import one_each
 
 _TYPICAL_THRESHOLD = -0.25
 
 
-def tune(learned: Learned, examples: Examples, keys: Keys) -> tuple[Policy, Estimate | None]:
-    """A multi-label threshold goes into the bias, so that zero always parts yes from no."""
+def tune(
+    learned: Learned, examples: Examples, keys: Keys
+) -> tuple[Policy, Estimate | None, Floats]:
+    """A multi-label threshold goes into the bias, so that zero always parts yes from no. The
+    held-out scores come back shifted likewise."""
     labels, multilabel, scores = examples.labels, examples.multilabel, learned.scores
     recipe = LEARNERS[learned.options.method]
     priors = np.bincount(labels.ids) / labels.documents
@@ -28,7 +31,7 @@ def tune(learned: Learned, examples: Examples, keys: Keys) -> tuple[Policy, Esti
     calibration = typical(recipe.sharpness, multilabel)
     if not len(scores):
         learned.linear.bias[:] -= _TYPICAL_THRESHOLD * sets_threshold
-        return Policy(multilabel, at_least_one, calibration, priors), None
+        return Policy(multilabel, at_least_one, calibration, priors), None, scores
 
     truth = labels.take(learned.held_out)
     if multilabel:
@@ -53,4 +56,8 @@ def tune(learned: Learned, examples: Examples, keys: Keys) -> tuple[Policy, Esti
     # Copies of a text are one piece of evidence, and a perfect sample is no proof of perfection.
     texts = distinct_texts(keys[learned.held_out])
     error = max(error * math.sqrt(truth.documents / texts), 1 / texts)
-    return policy, Estimate(metric, value, error, baseline, truth.documents, result.coverage)
+    return (
+        policy,
+        Estimate(metric, value, error, baseline, truth.documents, result.coverage),
+        scores,
+    )

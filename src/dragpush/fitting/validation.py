@@ -36,14 +36,18 @@ class Learned(NamedTuple):
     scores: Floats  # of those rows
 
 
-def learn(corpus: Corpus, examples: Examples, options: Options) -> Learned:
-    """It may overwrite the corpus's counts."""
+def learn(
+    corpus: Corpus, examples: Examples, options: Options, every_document: bool = False
+) -> Learned:
+    """It may overwrite the corpus's counts. `every_document` holds each one out in its turn."""
     choose_cost = options.method == "exact" and options.cost is None
     if choose_cost:
         # Short texts are easily memorised, the more so when each label is learned on its own.
         for_short = 0.25 if examples.multilabel else 0.7
         options = replace(options, cost=for_short if corpus.style is SHORT else DEFAULT_COST)
-    trainer = _Trainer(corpus, examples, options)
+    trainer = _Trainer(
+        corpus, examples, options, _splits(corpus, examples, options, every_document)
+    )
     learned = trainer.run(options)
     if choose_cost and len(learned.held_out) and not examples.multilabel:
         truth = examples.labels.ids[learned.held_out]
@@ -54,13 +58,16 @@ def learn(corpus: Corpus, examples: Examples, options: Options) -> Learned:
     return learned
 
 
-def _splits(corpus: Corpus, examples: Examples, options: Options) -> list[Flags]:
+def _splits(
+    corpus: Corpus, examples: Examples, options: Options, every_document: bool
+) -> list[Flags]:
     """The documents that each validation holds out."""
     keys, labels = corpus.keys, examples.labels
     texts = distinct_texts(keys)
-    if not options.holdout or texts < _LEAST_PER_LABEL * max(len(examples.names), 2):
+    least = _LEAST_PER_LABEL * (2 if every_document else max(len(examples.names), 2))
+    if not (options.holdout or every_document) or texts < least:
         return []
-    if texts < _FOLDS_BELOW:
+    if texts < _FOLDS_BELOW or every_document:
         folds = assign_folds(keys, labels, _FOLDS, options.seed)
         return [folds == fold for fold in range(_FOLDS)]
     held = hold_out(keys, labels, min(options.holdout, _MOST_HELD_OUT / texts), options.seed)
@@ -68,9 +75,10 @@ def _splits(corpus: Corpus, examples: Examples, options: Options) -> list[Flags]
 
 
 class _Trainer:
-    def __init__(self, corpus: Corpus, examples: Examples, options: Options) -> None:
-        self.corpus, self.examples = corpus, examples
-        self.splits = _splits(corpus, examples, options)
+    def __init__(
+        self, corpus: Corpus, examples: Examples, options: Options, splits: list[Flags]
+    ) -> None:
+        self.corpus, self.examples, self.splits = corpus, examples, splits
         self.resumes = len(self.splits) == 1 and LEARNERS[options.method].resumes
         self.shared = None
         if self.resumes or not (self.splits and uses_labels(corpus, options)):

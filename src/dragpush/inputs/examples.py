@@ -32,12 +32,8 @@ def gather(
 ) -> Examples:
     multilabel = is_multilabel(labels, multilabel)
     rows = usable_rows(labels, multilabel)
-    if blank is not None and blank[rows].any():
-        if blank[rows].all():
-            raise DragpushError("Every text is empty.")
-        notices.warning("Skipped %s without text.", counted(int(blank[rows].sum()), "document"))
-        rows = rows[~blank[rows]]
-    _check_label_count(labels)
+    rows = rows if blank is None else rows_with_text(rows, blank)
+    check_label_count(labels.names, len(labels.sets.ids))
     weights = scaled(sample_weights(sample_weight, labels.sets.documents)[rows])
     labels = labels.take(rows)
     factors = class_weights(class_weight, labels, weights, multilabel)
@@ -52,29 +48,36 @@ def gather(
         labels = labels.take(kept)
 
     support = np.bincount(labels.sets.ids, minlength=len(labels.names))
-    names = [labels.names[place] for place in np.flatnonzero(support)]
+    names, sets, _ = labels.in_use()
     if not names:
         raise DragpushError("No document has a label.")
     if len(names) == 1 and support.max() == len(kept):
         raise DragpushError(
             f"Every document has the label {names[0]!r}. Training needs more than one class."
         )
-    ids = (np.cumsum(support > 0) - 1).astype(np.uint32)[labels.sets.ids]
     return Examples(
         rows[kept],
         names,
-        labels.sets._replace(ids=ids),
+        sets,
         multilabel,
         weights[kept].astype(np.float32),
         factors[support > 0].astype(np.float32),
     )
 
 
-def _check_label_count(labels: Encoded) -> None:
-    count, uses = len(labels.names), len(labels.sets.ids)
+def rows_with_text(rows: Integers, blank: Flags) -> Integers:
+    if blank[rows].all():
+        raise DragpushError("Every text is empty.")
+    if blank[rows].any():
+        notices.warning("Skipped %s without text.", counted(int(blank[rows].sum()), "document"))
+    return rows[~blank[rows]]
+
+
+def check_label_count(names: list[Label], uses: int) -> None:
+    count = len(names)
     if count > _FEW_LABELS and count > 0.75 * uses:
         raise DragpushError(
-            f"There are {count:,} different labels among {uses:,}, such as {labels.names[0]!r}. "
+            f"There are {count:,} different labels among {uses:,}, such as {names[0]!r}. "
             "They look like ids or free text, not categories. Check which column is the label."
         )
     if count > MAX_LABELS:

@@ -1,7 +1,7 @@
 """Labels as the user gave them, and as numbers."""
 
 import math
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -23,6 +23,12 @@ class Encoded(NamedTuple):
 
     def take(self, rows: Integers) -> "Encoded":
         return self._replace(sets=self.sets.take(rows))
+
+    def in_use(self) -> "Encoded":
+        """Without the names that no document has."""
+        used = np.bincount(self.sets.ids, minlength=len(self.names)) > 0
+        ids = (np.cumsum(used) - 1).astype(np.uint32)[self.sets.ids]
+        return Encoded(list(compress(self.names, used)), self.sets._replace(ids=ids), self.in_lists)
 
 
 def encode_labels(labels: Any, documents: int) -> Encoded:

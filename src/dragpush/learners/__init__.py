@@ -17,14 +17,20 @@ class Recipe(NamedTuple):
     binary: bool = False  # it always learns each label against the rest
     columns_per_label: int = 2  # in its table, against the rest
     resumes: bool = False  # after `finish`, more steps improve the same weights
+    margin: float = 0.13  # a comfortable lead, in its scores
     sharpness: float = 11.0  # a typical one, for when none can be measured
 
 
 LEARNERS: dict[Method, Recipe] = {
-    "exact": Recipe(Exact, columns_per_label=1, resumes=True, sharpness=4.0),
+    "exact": Recipe(Exact, columns_per_label=1, resumes=True, margin=1.0, sharpness=4.0),
     "centroid": Recipe(Centroid),
     "dragpushing": Recipe(DragPushing),
     "lmdp": Recipe(LargeMarginDragPushing),
     "generalized-centroid": Recipe(GeneralizedCentroid, binary=True, columns_per_label=1),
     "tangent": Recipe(Tangent, binary=True),
 }
+
+
+def recipe_named(method: object) -> Recipe:
+    """For the name that a model file holds."""
+    return next((recipe for name, recipe in LEARNERS.items() if name == method), LEARNERS["exact"])

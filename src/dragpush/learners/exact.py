@@ -19,7 +19,6 @@ from dragpush.runtime.rows import Row, squared_length, visit
 from dragpush.runtime.table import SLACK, Linear, add_row, score_with_bias
 
 DEFAULT_COST = 1.0
-BIAS_FEATURE = 0.2  # the bias is the weight of a feature with this value in every document
 _DEFAULT_PASSES = 3
 _TOLERANCE = 0.5
 _ROUNDS = 3  # of steps on one visit; each may add a rival
@@ -35,6 +34,8 @@ class Pushes(NamedTuple):
 class Rule(NamedTuple):
     cost: float
     tolerance: float  # a smaller gradient is not worth a step; more passes ask for more precision
+    margin: float = 1.0
+    bias_feature: float = 0.2  # the bias is the weight of a feature with this value everywhere
 
 
 class Scratch(NamedTuple):
@@ -45,28 +46,40 @@ class Scratch(NamedTuple):
     weights: Floats
 
 
+class Ascent:
+    """The steps themselves, from any weights. Whatever those are at first is the prior."""
+
+    def __init__(self, task: Task, rule: Rule, passes: int) -> None:
+        self.task, self.rule = task, rule
+        # More places than the visits can fill; against the rest, one for each label.
+        self.places = task.labels if task.against_rest else min(task.labels - 1, _ROUNDS * passes)
+        self.pushes: dict[int, Pushes] = {}
+        self.scratch = Scratch(*np.zeros((3, task.labels + SLACK), np.float32))
+
+    def step(self, linear: Linear, block: Block, visits: Integers) -> None:
+        against_rest, documents = self.task.against_rest, len(block.weights)
+        if block.number not in self.pushes:
+            self.pushes[block.number] = Pushes(
+                np.zeros((documents, 0 if against_rest else self.places), np.uint32),
+                np.zeros((documents, self.places), np.float32),
+            )
+        ascend = _ascend_against_rest if against_rest else _ascend
+        ascend(self.task, linear, self.pushes[block.number], self.rule, block, visits, self.scratch)
+
+
 class Exact:
     shuffles = True
 
     def __init__(self, task: Task, options: Options) -> None:
         self.task = task
         self.class_sums = ClassSums(task, precise=False, with_rest=False)
-        self.most_passes = options.passes_or(_DEFAULT_PASSES)
+        self.passes, self.most_passes = 0, options.passes_or(_DEFAULT_PASSES)
         cost = DEFAULT_COST if options.cost is None else options.cost
-        self.rule = Rule(cost, tolerance=_TOLERANCE / max(self.most_passes, 1) ** 2)
-        self.passes = 0
-        self.pushes: dict[int, Pushes] = {}
-        self.scratch = Scratch(*np.zeros((3, task.labels + SLACK), np.float32))
+        rule = Rule(cost, tolerance=_TOLERANCE / max(self.most_passes, 1) ** 2)
+        self.ascent = Ascent(task, rule, self.most_passes + 2)  # with the passes after a hold-out
 
     def start(self, block: Block) -> None:
         self.class_sums.add(block)
-        documents, labels = len(block.weights), self.task.labels
-        if self.task.against_rest:  # one place for each label
-            rivals, places = np.empty((documents, 0), np.uint32), labels
-        else:  # more places than the visits can fill, those after a hold-out included
-            places = min(labels - 1, _ROUNDS * (self.most_passes + 1))
-            rivals = np.zeros((documents, places), np.uint32)
-        self.pushes[block.number] = Pushes(rivals, np.zeros((documents, places), np.float32))
 
     def next_pass(self) -> bool:
         if self.passes == 0:
@@ -75,9 +88,7 @@ class Exact:
         return self.passes <= self.most_passes
 
     def step(self, block: Block, visits: Integers) -> None:
-        ascend = _ascend_against_rest if self.task.against_rest else _ascend
-        pushes = self.pushes[block.number]
-        ascend(self.task, self.linear, pushes, self.rule, block, visits, self.scratch)
+        self.ascent.step(self.linear, block, visits)
 
     def finish(self) -> Linear:
         return self.linear
@@ -105,13 +116,13 @@ def _ascend(
             signed(block.labels.ids[index]),
             1 / (2 * rule.cost * block.weights[index]),
         )
-        length = squared_length(document) + BIAS_FEATURE**2
+        length = squared_length(document) + rule.bias_feature**2
         rivals, amounts = pushes.rivals[index], pushes.amounts[index]
-        count = _settle(own, length, slack_per_push, rule.tolerance, rivals, amounts, scratch)
+        count = _settle(own, length, slack_per_push, rule, rivals, amounts, scratch)
         for place in range(count + 1):
             label = signed(rivals[place]) if place < count else own
             if scratch.steps[label]:
-                _move(linear, label, document, scratch.steps)
+                _move(linear, rule, label, document, scratch.steps)
 
 
 @inline
@@ -119,7 +130,7 @@ def _settle(
     own: int,
     length: float,
     slack_per_push: float,
-    tolerance: float,
+    rule: Rule,
     rivals: Ids,
     amounts: Floats,
     scratch: Scratch,
@@ -137,12 +148,12 @@ def _settle(
     rate = 1 / (2 * length + slack_per_push)
     for _ in range(_ROUNDS):
         nearest = position_of_largest(scores, len(scores) - SLACK)
-        if own_score - scores[nearest] + pushed * slack_per_push < 1 - tolerance:
+        if own_score - scores[nearest] + pushed * slack_per_push < rule.margin - rule.tolerance:
             count = _admit(nearest, rivals, count)
         for place in range(count):
             rival = rivals[place]
-            gradient = 1 - (own_score - scores[rival]) - pushed * slack_per_push
-            step = max(gradient * rate, -amounts[place]) * (abs(gradient) > tolerance)
+            gradient = rule.margin - (own_score - scores[rival]) - pushed * slack_per_push
+            step = max(gradient * rate, -amounts[place]) * (abs(gradient) > rule.tolerance)
             amounts[place] += step
             pushed += step
             steps[own] += step
@@ -181,21 +192,21 @@ def _ascend_against_rest(
         document, amounts = visit(block.rows, visits, turn), pushes.amounts[visits[turn]]
         score_with_bias(linear, document, scores)
         signed_weights(task, block, visits[turn], weights)
-        length = single(squared_length(document) + BIAS_FEATURE**2)
+        length = single(squared_length(document) + rule.bias_feature**2)
         for label in range(task.labels):
             sign, slack_per_push = one if weights[label] > 0 else -one, half / abs(weights[label])
-            gradient = one - sign * scores[label] - amounts[label] * slack_per_push
+            gradient = single(rule.margin) - sign * scores[label] - amounts[label] * slack_per_push
             step = max(gradient / (length + slack_per_push), -amounts[label])
             step *= single(abs(gradient) > tolerance)
             amounts[label] += step
             steps[label] = sign * step
         for label in range(task.labels):
             if steps[label]:
-                _move(linear, label, document, steps)
+                _move(linear, rule, label, document, steps)
 
 
 @inline
-def _move(linear: Linear, label: int, document: Row, steps: Floats) -> None:
+def _move(linear: Linear, rule: Rule, label: int, document: Row, steps: Floats) -> None:
     add_row(linear.table, label, document, steps[label])
-    linear.bias[label] += steps[label] * single(BIAS_FEATURE**2)
+    linear.bias[label] += steps[label] * single(rule.bias_feature**2)
     steps[label] = 0

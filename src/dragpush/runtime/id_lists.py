@@ -37,6 +37,17 @@ class IdLists(NamedTuple):
         """`kept` has a flag for each item of `ids`."""
         return IdLists(np.append(0, np.cumsum(kept))[self.offsets], self.ids[kept])
 
+    def found_in(self, other: "IdLists") -> Flags:
+        """For each item of `ids`, whether the same list of `other` has it."""
+        mine, theirs = (lists.owners << 32 | lists.ids for lists in (self, other))
+        theirs = np.append(np.sort(theirs), -1)
+        return np.asarray(theirs[np.searchsorted(theirs[:-1], mine)] == mine)
+
+    def same_as(self, other: "IdLists") -> Flags:
+        """For each list, whether `other` has the same items, in any order."""
+        shared = self.filtered(self.found_in(other)).sizes
+        return np.asarray((shared == self.sizes) & (shared == other.sizes))
+
     def renamed(self, new_ids: Integers) -> "IdLists":
         """Labels that share a new id become one."""
         return lists_of_pairs(self.owners, new_ids[self.ids], self.documents)

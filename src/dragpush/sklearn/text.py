@@ -13,14 +13,13 @@ from dragpush.decision.answers import Policy, probabilities_of
 from dragpush.decision.scoring import NO_ANSWER, Scored
 from dragpush.features.corpus import count_corpus
 from dragpush.features.fitting import uses_labels, weigh_corpus
-from dragpush.features.vectorizer import BLOCK_BYTES, Vectorizer
+from dragpush.features.vectorizer import Vectorizer
 from dragpush.inputs.texts import as_texts
 from dragpush.inputs.weights import ClassWeight
 from dragpush.options import Features, OptionFields, Options
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.matrices import to_scipy
-from dragpush.runtime.rows import Rows, concatenate
-from dragpush.runtime.threads import map_in_order
+from dragpush.runtime.rows import Rows
 from dragpush.sklearn.base import (
     Array,
     LinearClassifier,
@@ -118,15 +117,9 @@ class TextVectorizer(TransformerMixin, _TakesText):
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        texts = as_texts(X)
-        blocks = map_in_order(
-            lambda span: self.vectorizer_.transform(texts.block(span)),
-            texts.spans(BLOCK_BYTES),
-            self.threads,
-        )
-        return self._matrix(list(blocks))
+        return self._matrix(self.vectorizer_.transform_all(as_texts(X), self.threads))
 
-    def _fit(self, X: Any, y: Any) -> list[Rows]:
+    def _fit(self, X: Any, y: Any) -> Rows:
         texts, options, labels = as_texts(X), options_of(self), None
         corpus = count_corpus(texts, options)
         # The step after this one may be a regressor, whose targets are no labels.
@@ -135,7 +128,7 @@ class TextVectorizer(TransformerMixin, _TakesText):
             check_consistent_length(range(len(texts)), labels.sizes)
         weighed = weigh_corpus(corpus, labels, options, consume=True)
         self.vectorizer_ = weighed.vectorizer()
-        return [weighed.rows]
+        return weighed.rows
 
-    def _matrix(self, blocks: list[Rows]) -> Any:
-        return to_scipy(concatenate(blocks), len(self.vectorizer_))
+    def _matrix(self, rows: Rows) -> Any:
+        return to_scipy(rows, len(self.vectorizer_))

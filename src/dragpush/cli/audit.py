@@ -1,0 +1,58 @@
+"""dragpush audit"""
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from dragpush.cli.output import check_destination, deliver
+from dragpush.cli.parameters import (
+    DataFile,
+    FileOptions,
+    LabelColumns,
+    LabelSeparator,
+    Learning,
+    TextColumns,
+)
+from dragpush.cli.terminal import progress_bars
+from dragpush.options import Options
+from dragpush.runtime.errors import counted, notices
+
+
+def audit(
+    *files: DataFile,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    text: TextColumns = (),
+    label: LabelColumns = (),
+    label_separator: LabelSeparator = None,
+    reading: FileOptions = None,
+    options: Learning = None,
+) -> None:
+    """List the rows whose label is most likely wrong.
+
+    It writes those rows, the most doubtful first, with "suggested" and "confidence". For example:
+      dragpush audit tickets.csv -o doubts.csv
+
+    Args:
+        output: A file, in the format of its extension. By default, standard output.
+    """
+    from dragpush.files import datasets
+    from dragpush.files.reading import read_sheets
+    from dragpush.files.sheet import stack
+    from dragpush.workflows.audit import audit
+
+    options = options or Options()
+    check_destination(output, files)
+    with progress_bars():
+        sheets = read_sheets(files, reading)
+        data = datasets.for_training(sheets, text, label, options.multilabel, label_separator)
+        doubts = audit(data.texts, data.labels, **asdict(options))
+    added = {
+        "suggested": [doubt.suggested for doubt in doubts],
+        "confidence": [math.floor(doubt.confidence * 10_000) / 10_000 for doubt in doubts],
+    }
+    rows = stack(sheets).take([doubt.row for doubt in doubts])
+    notices.warning("Doubted %s of %s.", f"{len(doubts):,}", counted(len(data.texts), "row"))
+    deliver(rows.with_columns(added, data.columns.label_separator), output)

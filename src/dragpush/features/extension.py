@@ -1,0 +1,58 @@
+"""Adds the terms of new text to a vectorizer."""
+
+import numpy as np
+
+from dragpush.features.corpus import find_terms
+from dragpush.features.key_index import find, number
+from dragpush.features.lexicon import Terms
+from dragpush.features.phrases import renumbered
+from dragpush.features.style import LONG, SHORT
+from dragpush.features.tokens import spell, split_lists
+from dragpush.features.vectorizer import Vectorizer
+from dragpush.inputs.texts import Texts
+from dragpush.runtime.arrays import NO_ID, Ids, Integers
+
+_MOST_WORDS = 2**20  # past which runs of three have no code
+
+
+def extended(
+    old: Vectorizer, texts: Texts, dropped: bytes, threads: int | None
+) -> tuple[Vectorizer, Integers]:
+    """The larger vectorizer, and the new id of each old term."""
+    style = next((s for s in (SHORT, LONG) if s.pieces == old.terms.piece_style), None)
+    enough = style.phrase_documents if style else 0
+    found = find_terms(
+        texts, old.lexicon.alphabet, old.stemming, old.terms.piece_style, enough, threads
+    ).terms
+    words, ids = _unseen(found.words, old.terms.words, dropped)
+    pieces, phrases = b"", found.phrases[:0]
+    # Where selection dropped terms, one that the model lacks may well be a common one.
+    if old.weighting.unknown:
+        pieces = _unseen(found.pieces, old.terms.pieces, b"")[0]
+        if ids.max(initial=0) < _MOST_WORDS:
+            phrases = renumbered(found.phrases, ids)
+            phrases = phrases[find(old.lexicon.phrases, phrases) == NO_ID]
+    terms = Terms(
+        old.terms.words + words,
+        old.terms.pieces + pieces,
+        np.append(old.terms.phrases, phrases),
+        old.terms.piece_style,
+    )
+    (old_piece, old_phrase), (first_piece, first_phrase) = old.terms.bounds, terms.bounds
+    new_ids = np.arange(len(old))
+    new_ids[old_piece:] += first_piece - old_piece
+    new_ids[old_phrase:] += first_phrase - first_piece - (old_phrase - old_piece)
+    once_seen = old.weighting.unknown or old.weighting.factors.max()
+    factors = np.full(first_phrase + len(terms.phrases), once_seen, np.float32)
+    factors[new_ids] = old.weighting.factors
+    weighting = old.weighting._replace(
+        factors=factors, first_piece=first_piece, first_phrase=first_phrase
+    )
+    return Vectorizer(old.lexicon.alphabet, old.stemming, terms, weighting), new_ids
+
+
+def _unseen(found: bytes, known: bytes, dropped: bytes) -> tuple[bytes, Ids]:
+    """The found terms that neither list has, and each found term's id once those are added."""
+    tokens = split_lists([known, dropped, found])
+    _, ids, firsts = number(tokens.keys, len(tokens.keys))
+    return spell(tokens, firsts[firsts >= tokens.offsets[2]]).tobytes(), ids[tokens.offsets[2] :]

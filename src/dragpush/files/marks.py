@@ -1,0 +1,51 @@
+"""The file of a review's marks, which `train` can read."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from dragpush.files.cells import as_text, plain_cells
+from dragpush.files.reading import read_sheets
+from dragpush.files.sheet import Sheet
+from dragpush.files.writing import write_sheet
+from dragpush.options import Reading
+from dragpush.runtime.errors import DragpushError
+
+_HEADINGS = ["row", "text", "label"]
+_LABELS = {True: "relevant", False: "irrelevant", None: ""}
+
+
+def write_marks(marks: dict[int, bool | None], texts: list[str], path: Path) -> None:
+    if not marks:
+        path.unlink(missing_ok=True)
+        return
+    columns = [
+        [row + 1 for row in marks],
+        [texts[row] for row in marks],
+        [_LABELS[m] for m in marks.values()],
+    ]
+    write_sheet(Sheet(str(path), "csv", _HEADINGS, columns), path)
+
+
+def read_marks(path: Path, texts: list[str]) -> dict[int, bool | None]:
+    """Marks follow their texts, so the pile may have grown or been sorted since."""
+    if not path.exists():
+        return {}
+    (sheet,) = read_sheets([path], Reading(header=True))
+    meanings = {label: mark for mark, label in _LABELS.items()}
+    cells = [list(map(as_text, plain_cells(column))) for column in sheet.columns]
+    if sheet.headings != _HEADINGS or not set(cells[2]) <= meanings.keys():
+        raise DragpushError(f"{path} exists and is not a file of marks. Give -o another name.")
+    rows_with = defaultdict(list)
+    for row, text in enumerate(texts):
+        rows_with[text.encode(errors="backslashreplace").decode()].append(row)
+    marks = {}
+    for number, text, label in zip(*cells, strict=True):
+        if not (rows := rows_with[text]):
+            raise DragpushError(
+                f"{path} has a mark for a text that is not in this pile (it was row {number}). "
+                "Give the same files, or give -o another name."
+            )
+        row = next((row for row in rows if str(row + 1) == number), rows[0])
+        rows.remove(row)
+        marks[row] = meanings[label]
+    return marks

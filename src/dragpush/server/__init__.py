@@ -1,0 +1,126 @@
+"""A model behind HTTP. It needs the extra "serve"."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import HTMLResponse
+from starlette.requests import ClientDisconnect
+
+from dragpush.inputs.labels import Label
+from dragpush.model import Model
+from dragpush.runtime.errors import DragpushError
+from dragpush.runtime.version import VERSION
+
+MAX_BODY_BYTES, MAX_TEXTS = 10_000_000, 10_000
+MAX_EXPLAINED_BYTES, MAX_EXPLAINED_TEXTS = 200_000, 100
+_QUICK_BYTES = 4096  # so little work that a hop to a thread would take longer
+
+
+class PredictRequest(msgspec.Struct, forbid_unknown_fields=True):
+    texts: Annotated[list[str | None], msgspec.Meta(max_length=MAX_TEXTS)]
+    min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0
+    top: Annotated[int, msgspec.Meta(ge=0, le=100)] = 0
+
+
+class Prediction(msgspec.Struct, omit_defaults=True):
+    predicted: Label | list[Label] | None
+    confidence: float | None
+    suggested: Label | list[Label] | None = None
+    top: list[tuple[Label, float]] | None = None
+
+
+class Predictions(msgspec.Struct):
+    results: list[Prediction]
+
+
+class ExplainRequest(msgspec.Struct, forbid_unknown_fields=True):
+    texts: Annotated[list[str], msgspec.Meta(max_length=MAX_EXPLAINED_TEXTS)]
+    label: Label | None = None
+
+
+Body = TypeVar("Body")
+
+
+def create_app(model: Model, local_only: bool = True) -> FastAPI:
+    """With `local_only`, a web page cannot reach it by pointing its own name at this machine."""
+    app = FastAPI(title="dragpush", version=VERSION, redoc_url=None)
+    if local_only:
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1", "[::1]"])
+    page = (files(__package__) / "page.html").read_text("utf-8")
+
+    def predictions(asked: PredictRequest) -> Predictions:
+        return Predictions(
+            [
+                Prediction(
+                    *model.verdict(text or "", asked.min_confidence),
+                    top=model.top(text or "", asked.top) if asked.top else None,
+                )
+                for text in asked.texts
+            ]
+        )
+
+    def explanations(asked: ExplainRequest) -> dict[str, Any]:
+        explained = (model.explain(text, asked.label) for text in asked.texts)
+        return {"results": [e.as_dict() | {"highlights": e.highlights()} for e in explained]}
+
+    @app.post("/predict", openapi_extra=_documented(PredictRequest, Predictions))
+    async def predict(request: Request) -> Response:
+        """A label and its confidence for each text."""
+        return await _answer(request, PredictRequest, predictions, MAX_BODY_BYTES)
+
+    @app.post("/explain", openapi_extra=_documented(ExplainRequest, dict))
+    async def explain(request: Request) -> Response:
+        """The words for and against each text's best label, or the label named."""
+        return await _answer(request, ExplainRequest, explanations, MAX_EXPLAINED_BYTES)
+
+    @app.get("/health")
+    async def health() -> dict[str, Any]:
+        return {"status": "ok", "labels": model.labels, "multilabel": model.multilabel}
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> HTMLResponse:
+        return HTMLResponse(page)
+
+    return app
+
+
+async def _answer(
+    request: Request, kind: type[Body], work: Callable[[Body], object], limit: int
+) -> Response:
+    """The body is read here, not by FastAPI, to stop at the limit and to parse faster."""
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                raise HTTPException(413, f"The body is over {limit:,} bytes. Send less at a time.")
+        asked = msgspec.json.decode(body, type=kind)
+        result = work(asked) if len(body) <= _QUICK_BYTES else await run_in_threadpool(work, asked)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, ClientDisconnect) as error:
+        raise HTTPException(422, f'{error}. Send JSON such as {{"texts": ["hello"]}}.') from None
+    except DragpushError as error:
+        raise HTTPException(422, str(error)) from None
+    return Response(msgspec.json.encode(result), media_type="application/json")
+
+
+def _documented(request: type, response: type) -> dict[str, Any]:
+    def content(kind: type) -> dict[str, Any]:
+        (schema,), parts = msgspec.json.schema_components([kind], ref_template="{name}")
+
+        def inlined(node: Any) -> Any:
+            if isinstance(node, dict):
+                node = parts[node["$ref"]] if "$ref" in node else node
+                return {key: inlined(value) for key, value in node.items()}
+            return list(map(inlined, node)) if isinstance(node, list) else node
+
+        return {"content": {"application/json": {"schema": inlined(schema)}}}
+
+    return {
+        "requestBody": {"required": True, **content(request)},
+        "responses": {"200": content(response)},
+    }

@@ -1,0 +1,79 @@
+import json
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dragpush
+from dragpush.learners import LEARNERS
+from tests.terminal import on_terminal
+from tests.test_multilabel import TRAINING
+
+FRAGMENTS = st.sampled_from(
+    [
+        "Charged",
+        " twice",
+        "refunds",
+        "my order",
+        "é",
+        "e\u0301",
+        "İ",
+        "½",
+        "中文",
+        "กขคง",
+        "👍",
+        "$5",
+        "\u00ad",
+        " ",
+        "\n",
+    ]
+)
+
+
+@pytest.fixture(
+    scope="module", params=[{}, {"features": "paper"}, {"language": "english"}], ids=str
+)
+def any_model(request, tickets):
+    texts = [*tickets.texts, *["中文 กขคง é 1 👍"] * 2]
+    return dragpush.train(texts, [*tickets.labels, "product", "product"], **request.param)
+
+
+@given(st.lists(FRAGMENTS | st.characters(), max_size=12).map("".join))
+def test_contributions_and_bias_add_up_to_the_score(any_model, text):
+    explanation = any_model.explain(text, "billing")
+    total = math.fsum([explanation.bias, *(each.value for each in explanation.contributions)])
+    assert total == explanation.score == pytest.approx(any_model.scores(text)[1], abs=1e-5)
+    assert "".join(stretch for stretch, _ in explanation.highlights()) == text
+    assert all(text[slice(*each.spans[0])] == each.text for each in explanation.contributions)
+
+
+@pytest.mark.parametrize("method", LEARNERS)
+def test_words_appear_as_the_user_spelled_them_with_their_pieces(tickets, method):
+    explanation = dragpush.train(*tickets, method=method).explain("My PASSWORDD, my PassWordd!")
+    assert (explanation.label, explanation.contributions[0].text) == ("account", "PASSWORDD")
+    assert explanation.contributions[0].spans == [(3, 12), (17, 26)]
+
+
+def test_phrases_and_other_scripts_are_readable():
+    model = dragpush.train(["मेरा पैसा वापस", "请退款 not good"] * 2, ["hindi", "other"] * 2)
+    found = {each.text for each in model.explain("पैसा 退款 Not  good", "other").contributions}
+    assert found == {"पैसा", "退", "款", "退款", "款 Not", "Not", "Not  good", "good"}
+
+
+def test_nothing_to_explain(model):
+    assert (model.explain("где").label, model.explain("").contributions) == (None, [])
+
+
+def test_strongest_terms_are_each_labels_own_words():
+    strongest = dragpush.train(*TRAINING).strongest_terms(4)
+    assert all(term.startswith(label) for label, terms in strongest.items() for term in terms)
+
+
+def test_the_command(trained, model):
+    command = ["explain", "tickets.dragpush", "--say", "I was CHARGED twice\x07"]
+    assert trained(*command).out.splitlines()[1].startswith("for: CHARGED +")
+    assert json.loads(trained(*command, "--json").out)["score"] == model.explain(command[-1]).score
+    shown = on_terminal(*command)
+    assert ("\x1b[1;4;38;5;33mCHARGED" in shown, "\x07" in shown) == (True, False)
+    assert "password" in trained("info", "tickets.dragpush").out

@@ -1,0 +1,102 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import dragpush
+from dragpush.learners import LEARNERS
+from tests.support import saved
+from tests.test_multilabel import TEST, TRAINING
+
+LEGAL = ["my solicitor will sue you", "court summons from my lawyer", "a lawyer says I can sue"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"method": m} for m in LEARNERS),
+        {"features": "paper"},
+        {"min_df": 2},
+        {"max_features": 900},
+    ],
+    ids=str,
+)
+def test_corrections_take_effect_and_the_rest_holds(tickets, new_tickets, options, tmp_path):
+    old = dragpush.train(*tickets, **options)
+    before = saved(old, tmp_path)
+    texts, labels = [*new_tickets.texts[:17], *LEGAL], [*new_tickets.labels[:17], *["legal"] * 3]
+    saved(old.update(texts, labels), tmp_path)
+    new = dragpush.load(tmp_path / "saved.dragpush")
+    assert new.predict(texts) == labels
+    assert new.predict("our lawyer will sue") == "legal"
+    assert new.labels[new.predict_proba(LEGAL[0]).argmax()] == new.top(LEGAL[0])[0][0] == "legal"
+    rest = new_tickets.texts[17:], new_tickets.labels[17:]
+    assert new.evaluate(*rest).accuracy >= old.evaluate(*rest).accuracy - 0.07  # 3 tickets
+    assert saved(old, tmp_path) == before
+
+
+def test_a_correction_overrules_a_confident_answer(model, tickets):
+    new = model.update(["I was charged twice"], ["technical"])
+    assert new.predict("I was charged twice") == "technical"
+    assert new.evaluate(*tickets).accuracy > 0.98
+
+
+def test_a_document_that_is_already_right_moves_little(model, tickets, new_tickets):
+    new = model.update(tickets.texts[:1], tickets.labels[:1])
+    assert np.abs(new.scores(new_tickets.texts) - model.scores(new_tickets.texts)).max() < 0.1
+
+
+def test_a_dropped_word_does_not_pass_for_a_new_one():
+    model = dragpush.train(
+        ["the cat", "the cat", "the dog", "the dog"], list("ccdd"), features="words", max_features=2
+    )
+    assert model.update(["the puppy"], ["d"]).predict(["the", "puppy"]) == [None, "d"]
+
+
+def test_several_labels():
+    old = dragpush.train(*TRAINING)
+    new = old.update(["goal match art1 art2", "goal referee"], [["sport", "art"], ["sport"]])
+    assert list(map(set, new.predict(["goal match art1 art2", "referee goal"]))) == [
+        {"sport", "art"},
+        {"sport"},
+    ]
+    assert new.evaluate(*TEST).micro_f1 > old.evaluate(*TEST).micro_f1 - 0.02
+
+
+@pytest.mark.parametrize("column", ["predicted", "queue", "corrected"])
+def test_the_command_reads_a_corrected_sheet(trained, column):
+    rows = list(
+        csv.DictReader(trained("predict", "tickets.dragpush", "inbox.csv").out.splitlines())
+    )
+    with Path("fixed.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0] | {column: ""}))
+        writer.writeheader()
+        fixes = ["Returns ", "biling", "", "", "", ""]
+        writer.writerows(row | {column: fix} for row, fix in zip(rows, fixes, strict=True))
+    before = Path("tickets.dragpush").read_bytes()
+    outcome = trained("update", "tickets.dragpush", "fixed.csv")
+    assert "Skipped 4 documents without a label" in outcome.err
+    assert 'New label "biling", from 1 document. Is it a typo for "billing"?' in outcome.err
+    assert Path("tickets.previous.dragpush").read_bytes() == before
+
+    command = [
+        "evaluate",
+        "tickets.dragpush",
+        "fixed.csv",
+        "--label",
+        column,
+        "--against",
+        "tickets.previous.dragpush",
+    ]
+    against = json.loads(trained(*command, "--json").out)["against"]
+    assert (against["accuracy"], against["fixed_rows"], against["broken_rows"]) == (0, [1, 2], [])
+    assert "accuracy went from 0.0% to 100.0%" in trained(*command).out
+
+
+def test_with_an_output_the_model_stays(trained, tickets, model):
+    trained("update", "tickets.dragpush", "test.csv", "-o", "new.dragpush")
+    assert_array_equal(dragpush.load("tickets.dragpush").scores("refund"), model.scores("refund"))
+    assert dragpush.load("new.dragpush").info()["documents"] == 330
