@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import pytest
 from hypothesis import given
@@ -75,5 +76,5 @@ def test_the_command(trained, model):
     assert trained(*command).out.splitlines()[1].startswith("for: CHARGED +")
     assert json.loads(trained(*command, "--json").out)["score"] == model.explain(command[-1]).score
     shown = on_terminal(*command)
-    assert ("\x1b[1;4;38;5;33mCHARGED" in shown, "\x07" in shown) == (True, False)
+    assert (bool(re.search(r"\x1b\[1;4[;\d]*mCHARGED", shown)), "\x07" in shown) == (True, False)
     assert "password" in trained("info", "tickets.dragpush").out

@@ -36,11 +36,13 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
     moments = np.zeros((len(vectorizer), 2), np.float32)
     moments[new_ids] = old.memory.moments
     mean = moments[:, 0] / np.float32(max(old.origin.documents, 1))
-    # A new label starts as unlikely for the mean old document as the least likely old one.
-    levels = np.einsum("t,tk->k", mean[new_ids], old.linear.table.matrix) + old.linear.bias
-    linear = Linear(
-        table, np.append(old.linear.bias, np.full(len(given.names) - known, levels.min()))
-    )
+    linear = Linear(table, np.resize(old.linear.bias, len(given.names)))
+    if len(given.names) > known:
+        # A new label starts as the mean of the old ones, which never leads, lowered to the least
+        # likely one's score for the mean old document.
+        levels = np.einsum("t,tk->k", mean[new_ids], old.linear.table.matrix) + old.linear.bias
+        table.matrix[new_ids, known:] = old.linear.table.matrix.mean(axis=1, keepdims=True)
+        linear.bias[known:] = old.linear.bias.mean() + levels.min() - levels.mean()
 
     support[:known] += old.origin.support
     documents = old.origin.documents + len(texts)

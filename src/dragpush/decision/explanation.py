@@ -124,8 +124,11 @@ def strongest_terms(
 ) -> list[list[str]]:
     """For each label, the words and phrases that did most for it over the training documents."""
     weighting = vectorizer.weighting
-    reach = np.sqrt(mass)
-    reach[weighting.first_piece : weighting.first_phrase] = 0
+    is_word, members = vectorizer.lexicon.is_word, words_of(vectorizer.terms.phrases)[:, 1:]
+    reach = np.sqrt(mass) * is_word
+    reach[weighting.first_piece :] = 0
+    plain = (is_word[members * (members != EDGE)] & (members != EDGE)).all(axis=1)
+    reach[weighting.first_phrase :] = np.sqrt(mass[weighting.first_phrase :]) * plain
     common = np.argsort(-reach)[:20_000]
     strengths = linear.table.matrix[common] * reach[common, None]
     best = np.argsort(-strengths, axis=0)[:count].T

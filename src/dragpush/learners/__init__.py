@@ -17,7 +17,7 @@ class Recipe(NamedTuple):
     binary: bool = False  # it always learns each label against the rest
     columns_per_label: int = 2  # in its table, against the rest
     resumes: bool = False  # after `finish`, more steps improve the same weights
-    margin: float = 0.13  # a comfortable lead, in its scores
+    margin: float = 0.25  # a comfortable lead, in its scores
     sharpness: float = 11.0  # a typical one, for when none can be measured
 
 
