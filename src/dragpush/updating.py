@@ -38,11 +38,12 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
     mean = moments[:, 0] / np.float32(max(old.origin.documents, 1))
     linear = Linear(table, np.resize(old.linear.bias, len(given.names)))
     if len(given.names) > known:
-        # A new label starts as the mean of the old ones, which never leads, lowered to the least
-        # likely one's score for the mean old document.
+        # A new label starts as unlikely for the mean old document as the least likely old one.
+        # Among rivals it takes their mean weights, or it would win wherever none scores well.
         levels = np.einsum("t,tk->k", mean[new_ids], old.linear.table.matrix) + old.linear.bias
-        table.matrix[new_ids, known:] = old.linear.table.matrix.mean(axis=1, keepdims=True)
-        linear.bias[known:] = old.linear.bias.mean() + levels.min() - levels.mean()
+        weights = old.linear.table.matrix.mean(axis=1) * np.float32(not multilabel)
+        table.matrix[new_ids, known:] = weights[:, None]
+        linear.bias[known:] = levels.min() - np.einsum("t,t", mean[new_ids], weights)
 
     support[:known] += old.origin.support
     documents = old.origin.documents + len(texts)
@@ -54,8 +55,7 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
         vectorizer.transform_all(texts, threads), given.sets, np.ones(len(texts), np.float32)
     )
     margin = recipe_named(old.origin.options.get("method")).margin
-    with_new_labels = len(set(given.sets.owners[given.sets.ids >= known].tolist()))
-    adjust(linear, block, moments[:, 1], mean, policy, margin, with_new_labels, old.origin.updates)
+    adjust(linear, block, moments[:, 1], mean, policy, margin, known, old.origin.updates)
 
     memory = Memory(moments + moments_of(block.rows, len(vectorizer)), old.memory.dropped)
     changes = {"documents": documents, "support": support.tolist(), "estimate": None}

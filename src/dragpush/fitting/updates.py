@@ -18,6 +18,7 @@ _STIFFNESS = 2.0  # ρ
 _DOCUMENTS_PER_STIFFNESS = 20  # that bring new labels
 _PASSES, _SWEEPS = 3, 10
 _COST, _INSISTENT_COST = 0.35, 1e6
+_NEW_LABEL_WEIGHT = 3.0  # against the rest, where it has far to rise and no rival to push
 _LEAST_MARGIN = 0.1
 
 
@@ -28,20 +29,26 @@ def adjust(
     mean: Floats,
     policy: Policy,
     margin: float,
-    with_new_labels: int,
+    first_new_label: int,
     seed: int,
 ) -> None:
-    """In place. `margin` is the method's usual one, and `with_new_labels` counts documents."""
+    """In place. `margin` is the method's usual one."""
     # Dividing a term's weights by √r and multiplying its values by √r leaves every score as it is,
     # and makes an ordinary step on them a step scaled by r.
     touched, terms = np.unique(block.rows.terms, return_inverse=True)
+    with_new_labels = int(
+        np.count_nonzero(block.labels.filtered(block.labels.ids >= first_new_label).sizes)
+    )
     stiffness = max(_STIFFNESS, with_new_labels / _DOCUMENTS_PER_STIFFNESS)
     roots = (1 / np.sqrt(1 + stiffness * mass[touched])).astype(np.float32)
     rows = Rows(block.rows.offsets, terms.astype(np.uint32), block.rows.values * roots[terms])
     block = block._replace(rows=rows)
     scaled = Linear(table_of(linear.table.matrix[touched] / roots[:, None]), linear.bias)
     labels = len(linear.bias)
-    task = Task(len(touched), labels, policy.multilabel, np.ones(labels, np.float32))
+    emphasis = np.where(np.arange(labels) < first_new_label, 1, _NEW_LABEL_WEIGHT).astype(
+        np.float32
+    )
+    task = Task(len(touched), labels, policy.multilabel, emphasis)
 
     random, visits = np.random.default_rng(seed), np.flatnonzero(np.diff(rows.offsets))
     ascent = Ascent(task, Rule(_COST, 0.01 * margin, margin, bias_feature=0.0), _PASSES)
