@@ -2,12 +2,17 @@
 
 import re
 import shlex
+from dataclasses import fields
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 
 import pytest
+from docstring_parser import parse_from_object
+
+from dragpush.options import Feedback, OptionFields
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md"]
+PAGES = ["README.md", "docs/guide.md"]
 
 
 def code_blocks(page, language):
@@ -27,3 +32,20 @@ def test_examples_run(page, run, capsys):
     promised = re.findall(r"^print\(.*\)  # (.*)$", program, re.MULTILINE)
     assert promised
     assert capsys.readouterr().out.splitlines() == promised
+
+
+def options_table(declared):
+    meanings = {each.arg_name: each.description for each in parse_from_object(declared).params}
+    lines = ["| option | default | meaning |", "|---|---|---|"]
+    for field in fields(declared):
+        choices = get_args(field.type) if get_origin(field.type) is Literal else ()
+        values = f" One of {', '.join(f'`{choice}`' for choice in choices)}." * bool(choices)
+        default = "" if field.default is None else f"`{field.default}`"
+        lines.append(f"| `{field.name}` | {default} | {meanings[field.name]}{values} |")
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("declared", [OptionFields, Feedback])
+def test_the_reference_lists_the_options_as_they_are_declared(declared):
+    table = options_table(declared)
+    assert table in (ROOT / "docs/reference.md").read_text("utf-8"), f"It should hold:\n{table}"
