@@ -102,3 +102,18 @@ def test_a_table_that_would_not_fit_is_refused_before_it_is_made():
     texts = [" ".join(f"w{row}x{n}" for n in range(9)) for row in range(30_000)]
     with pytest.raises(dragpush.DragpushError, match=r"GiB of weights.*max_features"):
         dragpush.train(texts, [row // 3 for row in range(30_000)], features="words")
+
+
+@pytest.mark.parametrize(
+    ("known", "given"),
+    [
+        (["0", "1"], ["0.0", "1.0"]),
+        ([False, True], ["0", "1"]),
+        (["+ve", "-ve"], ["'+ve", "'-ve"]),
+        (["1", "1.0"], ["1", "1.0"]),
+    ],
+)
+def test_labels_that_another_program_respelled_still_match(known, given):
+    model = dragpush.train(["red", "green"], known)
+    assert model.evaluate(["red", "green"], given).accuracy == 1
+    assert model.update(["red", "green"], given).labels == known

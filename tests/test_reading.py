@@ -73,6 +73,7 @@ SAME_DATA = {
     "tabs.csv": separated("\t"),
     "excel-hint.csv": "sep=;\n" + separated(";"),
     "title.csv": "Tickets of May\n\n" + CLEAN,
+    "wide-title.csv": "Support export,May 2026\n" + CLEAN,
     "padded-title.csv": "Tickets of May,\n,\n" + CLEAN,
     "blank-lines.csv": CLEAN.replace("\n", "\n\n"),
     "trailing-commas.csv": CLEAN.replace("\n", ",,\n"),
@@ -293,3 +294,40 @@ def test_rows_without_a_label_or_a_text_are_counted_and_change_nothing(run):
     assert "Skipped 2 documents without a label" in notices
     assert "Skipped 1 document without text" in notices
     assert Path("gaps.dragpush").read_bytes() == Path("clean.dragpush").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        (
+            "d.csv",
+            'id,text\n1,"It cost\n1,200 dollars"\n2,refund\n',
+            ["It cost\n1,200 dollars", "refund"],
+        ),
+        (
+            "d.txt",
+            "I paid 1,200 dollars\nWhere is it\nIt broke\n",
+            ["I paid 1,200 dollars", "Where is it", "It broke"],
+        ),
+        (
+            "d.txt",
+            "Charged twice; refund me\nWhere is it\n",
+            ["Charged twice; refund me", "Where is it"],
+        ),
+        (
+            "d.csv",
+            "Feedback\nHello, I was charged\nHi, where is it\n",
+            ["Hello, I was charged", "Hi, where is it"],
+        ),
+    ],
+)
+def test_separators_inside_a_text_make_no_rows_or_columns(tmp_path, name, content, texts):
+    (tmp_path / name).write_text(content)
+    assert datasets.unlabelled(read_sheets([tmp_path / name]), ())[1].strings() == texts
+
+
+def test_train_and_test_folders_are_not_labels(run):
+    for split in ("train", "test"):
+        Path("data", split, "spam").mkdir(parents=True)
+        Path("data", split, "spam", "1.txt").write_text("win now")
+    assert "look like parts of a data set" in run("train", "data").error

@@ -66,7 +66,7 @@ def test_several_labels():
     assert new.evaluate(*TEST).micro_f1 > old.evaluate(*TEST).micro_f1 - 0.02
 
 
-@pytest.mark.parametrize("column", ["predicted", "queue", "corrected"])
+@pytest.mark.parametrize("column", ["predicted", "queue", "corrected", "Right queue"])
 def test_the_command_reads_a_corrected_sheet(trained, column):
     rows = list(
         csv.DictReader(trained("predict", "tickets.dragpush", "inbox.csv").out.splitlines())
@@ -100,3 +100,25 @@ def test_with_an_output_the_model_stays(trained, tickets, model):
     trained("update", "tickets.dragpush", "test.csv", "-o", "new.dragpush")
     assert_array_equal(dragpush.load("tickets.dragpush").scores("refund"), model.scores("refund"))
     assert dragpush.load("new.dragpush").info()["documents"] == 330
+
+
+def test_corrections_in_two_places_need_the_users_word(trained):
+    sheet = trained("predict", "tickets.dragpush", "test.csv").out
+    Path("same.csv").write_text(sheet, "utf-8")
+    assert (
+        "right labels from queue"
+        in trained("update", "tickets.dragpush", "same.csv", "-o", "new").err
+    )
+    Path("typed.csv").write_text(sheet.replace(",billing,billing,", ",billing,legal,"), "utf-8")
+    assert "any of: queue, predicted" in trained("update", "tickets.dragpush", "typed.csv").error
+    trained("audit", "tickets.csv", "-o", "doubts.csv")
+    assert "any of: queue, suggested" in trained("update", "tickets.dragpush", "doubts.csv").error
+
+
+def test_corrections_count_in_whichever_file_they_are(trained):
+    for name, fix in (("a.csv", ""), ("b.csv", "legal")):
+        Path(name).write_text(
+            f"subject,message,predicted,corrected\nlawyer,I will sue,billing,{fix}\n"
+        )
+    trained("update", "tickets.dragpush", "a.csv", "b.csv")
+    assert dragpush.load("tickets.dragpush").predict("lawyer") == "legal"

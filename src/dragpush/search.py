@@ -111,7 +111,9 @@ class Index:
         return rows, scores[rows] / math.hypot(*query.values.tolist())
 
     def _marks(self, *marked: Iterable[int]) -> tuple[Integers, Integers]:
-        relevant, irrelevant = (set(rows) for rows in marked)
+        relevant, irrelevant = (
+            set(rows) if isinstance(rows, Iterable) else {rows} for rows in marked
+        )
         for row in relevant | irrelevant:
             if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= row < len(self):
                 raise DragpushError(f"There is no row {row!r}. They go from 0 to {len(self) - 1}.")

@@ -42,14 +42,16 @@ def update(
     from dragpush.files.atomic import replacing
     from dragpush.files.model_file import check_model_output
     from dragpush.files.reading import read_sheets
+    from dragpush.files.sheet import stack
     from dragpush.inputs.labels import usable_rows
     from dragpush.model import load
+    from dragpush.workflows.corrections import corrected_columns
 
     old, target = load(model), output or model
     check_model_output(target, files)
     with progress_bars():
         sheets = read_sheets(files, reading)
-        label = label or tuple(datasets.corrected_columns(sheets[0], old.columns))
+        label = label or corrected_columns(old, stack(sheets), text)
         data = datasets.labelled_for(old.contents, sheets, text, label, label_separator)
         # In a corrected sheet a blank means "not looked at", even where a text may have no label.
         rows = usable_rows(data.labels, multilabel=len(data.columns.label) > 1)

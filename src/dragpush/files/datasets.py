@@ -5,18 +5,17 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dragpush.files.cells import as_text, plain_cells
 from dragpush.files.label_cells import Splitting, from_cells, from_indicators
 from dragpush.files.model_file import Columns, Contents
 from dragpush.files.roles import choose_columns, choose_text, other_labels, require
 from dragpush.files.sheet import Column, Sheet, join, stack
 from dragpush.inputs.columns import as_list
-from dragpush.inputs.labels import Encoded
+from dragpush.inputs.labels import Encoded, loose_spelling
 from dragpush.inputs.texts import Texts, join_columns
 from dragpush.inputs.weights import is_weight
 from dragpush.runtime.errors import DragpushError, listed, notices
 
-_CORRECTED = ("corrected", "correction", "correct label", "correct_label")
+_SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
 
 
 class Labelled(NamedTuple):
@@ -79,16 +78,6 @@ def labelled_for(
     return labelled(sheets, text, label, splitting, remembered=columns)
 
 
-def corrected_columns(sheet: Sheet, remembered: Columns) -> Sequence[str]:
-    """People add a column for the right label, fill in the usual one, or type over "predicted"."""
-    for names in (*[(name,) for name in _CORRECTED], remembered.label, ("label",), ("predicted",)):
-        columns = [sheet.find(name) for name in names]
-        if columns and all(c is not None and any(map(as_text, plain_cells(c))) for c in columns):
-            notices.warning("Reading the right labels from %s.", listed(names))
-            return names
-    return ()
-
-
 def for_training(
     sheets: list[Sheet],
     text: Sequence[str],
@@ -107,6 +96,15 @@ def for_training(
             f'In {sheet.source}, the column "{data.columns.label[0]}" {state}, and training needs '
             f"two labels or more.{f' Try --label {shlex.quote(others[0])}.' if others else ''}"
         )
+    if set(map(loose_spelling, names)) <= _SPLIT_NAMES and "file" in sheet.headings:
+        raise DragpushError(
+            f"The sub-folders of {sheet.source} ({listed(names)}) look like parts of a data set, "
+            "not labels. Name the one to learn from."
+        )
+    if twins := sorted(
+        {str(name) for name in names} & {str(n)[:-2] for n in names if str(n).endswith(".0")}
+    ):
+        notices.warning('"%s" and "%s.0" are taken as two labels.', twins[0], twins[0])
     return data
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from dragpush.files.cells import as_text, plain_cells
 from dragpush.files.layout import Record, lay_out, shape_of
 from dragpush.files.lines import lines_of
-from dragpush.files.roles import TEXT_NAMES
+from dragpush.files.names import TEXT_NAMES, is_prose, loosely
 from dragpush.files.sheet import Sheet
 from dragpush.options import Reading
 from dragpush.runtime.errors import DragpushError, counted, notices
@@ -21,17 +21,8 @@ _FORMULA = re.compile(r"(?![-+][\d.]*$)[-+=@\t\r].", re.DOTALL)
 
 def looks_delimited(text: str) -> bool:
     """For a file whose name does not say: a table, as against a document a line."""
-    separator = _separator(text, "\t,;|")
-    first = next(filter(None, csv.reader(lines_of(text[: 2**16]), delimiter=separator)), [""])
-    if separator == _NO_SEPARATOR:
-        return first[0].strip().casefold() in TEXT_NAMES
-    # Sentences have commas too, but with a space after them.
-    typed = any(cell.startswith(" ") for cell in first[1:])
-    return (
-        separator != ","
-        or not typed
-        or any(cell.strip().casefold() in TEXT_NAMES for cell in first)
-    )
+    first_line = text[:100].partition("\n")[0]
+    return loosely(first_line) in TEXT_NAMES or _separator(text, "\t,;|") != _NO_SEPARATOR
 
 
 def read_delimited(text: str, source: str, reading: Reading, tabs: bool) -> Sheet:
@@ -50,19 +41,33 @@ def _separator(text: str, candidates: str) -> str:
     lines = lines_of(text[: 2**20])
 
     def evenness(separator: str) -> float:
-        rows = islice(filter(None, csv.reader(lines, delimiter=separator)), _SAMPLE_ROWS)
-        widths = [len(cells) for cells in rows]
-        commonest = Counter(width for width in widths if width > 1).most_common(1)
-        if not commonest:
+        rows = list(islice(filter(None, csv.reader(lines, delimiter=separator)), _SAMPLE_ROWS))
+        cut = [cells for cells in rows if len(cells) > 1]
+        if not cut or (
+            not TEXT_NAMES & set(map(loosely, cut[0]))
+            and (len(cut) <= 0.6 * len(rows) or _are_sentences(cut))
+        ):
             return 0
-        width, rows_so_wide = commonest[0]
+        width, rows_so_wide = Counter(map(len, cut)).most_common(1)[0]
         # The first row is most likely the header, which no text can throw off.
-        return rows_so_wide / len(widths) + (widths[0] > 1) - (widths[0] != width) / 4
+        return 1 + rows_so_wide / len(rows) + (len(rows[0]) > 1) - (len(rows[0]) != width) / 4
 
-    if lines and lines[0].strip().casefold() in TEXT_NAMES:
+    if lines and loosely(lines[0]) in TEXT_NAMES:
         return _NO_SEPARATOR
     best = max(candidates, key=evenness)
-    return best if evenness(best) > 0.4 else _NO_SEPARATOR
+    return best if evenness(best) else _NO_SEPARATOR
+
+
+def _are_sentences(rows: list[list[str]]) -> bool:
+    """Their commas have a space after them, and neither end repeats as a label would."""
+    spaced = sum(cells[1].startswith(" ") for cells in rows)
+    ends = min(len({shape_of(cells[end]) for cells in rows}) for end in (0, -1))
+    first = rows[0]
+    return (
+        first[1].startswith(" ")
+        and is_prose(" ".join(first))
+        and min(spaced, ends) > 0.7 * len(rows)
+    )
 
 
 def _parse(lines: list[str], separator: str, source: str) -> list[Record]:
@@ -105,7 +110,14 @@ def _parse(lines: list[str], separator: str, source: str) -> list[Record]:
         for place in range(width if spanning else 0)
     ]
     for place, end in reversed(spanning):
-        if all(_is_row(unquoted(line)[1], shapes) for line in range(records[place][0], end)):
+        rows = [unquoted(line)[1] for line in range(records[place][0], end)]
+        # It is valid CSV, so two or three lines that merely look like rows do not overrule it.
+        evident = (
+            separator == "\t"
+            or len(rows) > 3
+            or (len(rows[0]) == width and shape_of(rows[0][-1]) in shapes[-1])
+        )
+        if evident and all(_is_row(cells, shapes) for cells in rows):
             strays.add(records[place][0])
             records[place : place + 1] = map(unquoted, range(records[place][0], end))
     if strays:

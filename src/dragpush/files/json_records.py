@@ -8,7 +8,7 @@ from typing import Any
 
 from dragpush.files.cells import as_json, plain_cells
 from dragpush.files.formats import Format
-from dragpush.files.layout import is_prose
+from dragpush.files.names import is_prose
 from dragpush.files.sheet import Sheet
 from dragpush.runtime.errors import DragpushError
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
+from dragpush.files.names import LABEL_NAMES, TEXT_NAMES, is_prose, loosely
 from dragpush.runtime.errors import DragpushError, counted, notices
 
 _SAMPLE_ROWS = 200
@@ -25,6 +26,10 @@ def lay_out(records: list[Record], source: str, has_header: bool | None) -> Layo
     sample = [_used_width(records[place][1]) for place in filled[:_SAMPLE_ROWS]]
     usual = max(Counter(sample).items(), key=lambda pair: (pair[1], pair[0]))[0]
     titles = next(place for place, width in enumerate(sample) if 2 * width > usual)
+    opening = [records[place][1] for place in filled[:10]]
+    if not TEXT_NAMES & set(map(loosely, opening[min(titles, len(opening) - 1)])):
+        # A title can be as wide as the table.
+        titles = next((n for n, cells in enumerate(opening) if _is_typical_header(cells)), titles)
     if has_header is False:
         titles = 0
     elif titles:
@@ -80,11 +85,9 @@ def _used_width(cells: list[Any]) -> int:
     )
 
 
-def is_prose(cell: Any) -> bool:
-    """Too long for the name of a column."""
-    return isinstance(cell, str) and (
-        len(cell.split()) > 3 or len(cell.encode(errors="ignore")) > 40
-    )
+def _is_typical_header(cells: list[Any]) -> bool:
+    names = set(map(loosely, cells))
+    return bool(names & TEXT_NAMES and names & {*LABEL_NAMES, "id"})
 
 
 def _is_data(first: list[Any], rows: list[list[Any]]) -> bool:

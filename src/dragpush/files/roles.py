@@ -1,25 +1,15 @@
 """Which columns hold the text and the label, when the user does not say."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from dragpush.files.label_cells import YES_NO
+from dragpush.files.names import LABEL_NAMES, OUTPUT_NAME, TEXT_NAMES, is_prose, loosely
 from dragpush.files.sheet import Column, Sheet
 from dragpush.inputs.columns import as_list
 from dragpush.runtime.errors import DragpushError, listed
 
-TEXT_NAMES = {
-    *("text", "subject", "title", "headline", "body", "message", "content", "description"),
-    *("abstract", "summary", "comment", "review", "question", "sentence", "tweet", "utterance"),
-}
-_LABEL_NAMES = {
-    *("label", "labels", "class", "category", "queue", "topic", "intent", "target", "tag", "tags"),
-    *("sentiment", "department", "categories", "topics"),
-}
-# The columns that dragpush itself adds. Learning from these would be circular.
-_OUTPUT_NAME = re.compile(r"(new\d*_)?((predicted|confidence|suggested)(_\d+)?|score_.+)")
 _SAMPLE = 2000
 
 
@@ -45,7 +35,7 @@ def require(sheet: Sheet, name: str, option: str) -> Column:
     if option in ("--text", "--label"):
         guesses = (_likely_texts if option == "--text" else _likely_labels)(_profiles(sheet))
     raise DragpushError(
-        f'{sheet.source} has no column "{name}". Its columns are: {listed(sheet.names)}. '
+        f'{sheet.source} has no column "{name}". {_its_columns(sheet)} '
         + (f"Try {option} {shlex.quote(guesses[0])}." if guesses else f"Name one with {option}.")
     )
 
@@ -54,10 +44,10 @@ def choose_columns(
     sheet: Sheet, text: Sequence[str], label: Sequence[str], weight: str | None
 ) -> tuple[list[str], list[str]]:
     """The text columns and the label columns: those given, or else the evident ones."""
-    taken = {name.strip().casefold() for name in (*text, *label, weight) if name}
+    taken = {loosely(name) for name in (*text, *label, weight) if name}
     free = [profile for profile in _profiles(sheet) if profile.key not in taken]
     if not label:
-        spare = [] if text else _likely_texts([p for p in free if p.key not in _LABEL_NAMES])
+        spare = [] if text else _likely_texts([p for p in free if p.key not in LABEL_NAMES])
         label = _evident_labels(sheet, [profile for profile in free if profile.name not in spare])
         free = [profile for profile in free if profile.name not in label]
     return list(text) or _some_text(sheet, free), list(label)
@@ -72,12 +62,16 @@ def other_labels(sheet: Sheet) -> list[str]:
     return [profile.name for profile in _profiles(sheet) if profile.is_categorical]
 
 
+def _its_columns(sheet: Sheet) -> str:
+    hint = " If that is a row of data, use --no-header." * any(map(is_prose, sheet.headings))
+    return f"Its columns are: {listed(sheet.names)}.{hint}"
+
+
 def _some_text(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
     if names := _likely_texts(profiles):
         return names
     raise DragpushError(
-        f"{sheet.source} has no evident text column. Its columns are: {listed(sheet.names)}. "
-        "Name one with --text."
+        f"{sheet.source} has no evident text column. {_its_columns(sheet)} Name one with --text."
     )
 
 
@@ -94,8 +88,7 @@ def _evident_labels(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
             f"Choose one, as in --label {shlex.quote(candidates[0])}."
         )
     raise DragpushError(
-        f"{sheet.source} has no evident label column. Its columns are: {listed(sheet.names)}. "
-        "Name one with --label."
+        f"{sheet.source} has no evident label column. {_its_columns(sheet)} Name one with --label."
     )
 
 
@@ -111,7 +104,7 @@ def _likely_texts(profiles: list[_Profile]) -> list[str]:
 def _likely_labels(profiles: list[_Profile]) -> list[str]:
     for candidates in (
         [profile for profile in profiles if profile.key in ("label", "labels")],
-        [profile for profile in profiles if profile.key in _LABEL_NAMES],
+        [profile for profile in profiles if profile.key in LABEL_NAMES],
         [profile for profile in profiles if profile.is_categorical],
     ):
         if candidates:
@@ -122,8 +115,8 @@ def _likely_labels(profiles: list[_Profile]) -> list[str]:
 def _profiles(sheet: Sheet) -> list[_Profile]:
     profiles = []
     for name, column in zip(sheet.names, sheet.columns, strict=True):
-        key = name.strip().casefold()
-        if _OUTPUT_NAME.fullmatch(key):
+        key = loosely(name)
+        if OUTPUT_NAME.fullmatch(key):  # learning from these would be circular
             continue
         sample = _spread_sample(column)
         cells = [text for cell in sample if cell is not None and (text := str(cell)[:200].strip())]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dragpush.files.formats import Format
+from dragpush.files.names import loosely
 from dragpush.inputs.columns import as_list
 from dragpush.runtime.errors import notices
 
@@ -80,7 +81,7 @@ class Sheet:
     def find(self, name: str) -> Column | None:
         """The column of that name, whatever its case; `a.b` is the field b of the records in a."""
         names = self.names
-        for spelling in (str, _loosely):
+        for spelling in (str, loosely):
             for candidate, column in zip(names, self.columns, strict=True):
                 if spelling(candidate) == spelling(name):
                     return column
@@ -93,13 +94,13 @@ class Sheet:
 
     def with_columns(self, new: dict[str, list[Any]], label_separator: str | None) -> "Sheet":
         """Add columns at the end. If any name is taken, they all get a prefix."""
-        taken = set(map(_loosely, self.headings))
+        taken = set(map(loosely, self.headings))
         prefixes = chain(["", "new_"], (f"new{number}_" for number in count(2)))
-        prefix = next(p for p in prefixes if not taken & {_loosely(p + name) for name in new})
+        prefix = next(p for p in prefixes if not taken & {loosely(p + name) for name in new})
         if prefix:
             notices.warning(
                 'The input already has a column like "%s", so the new ones start with "%s".',
-                next(name for name in new if _loosely(name) in taken),
+                next(name for name in new if loosely(name) in taken),
                 prefix,
             )
         return replace(
@@ -117,13 +118,12 @@ def stack(sheets: Sequence[Sheet]) -> Sheet:
         return sheets[0]
     names = sheets[0].names
     for sheet in sheets[1:]:
-        known = set(map(_loosely, names))
-        twins = [_loosely(name) for name in sheet.names]
+        known = set(map(loosely, names))
+        twins = [loosely(name) for name in sheet.names]
         names += [
             name
             for name in sheet.names
-            if _loosely(name) not in known
-            or (twins.count(_loosely(name)) > 1 and name not in names)
+            if loosely(name) not in known or (twins.count(loosely(name)) > 1 and name not in names)
         ]
     columns = [join([cells_of(sheet, name) for sheet in sheets]) for name in names]
     as_typed = [sheet.records for sheet in sheets if sheet.records is not None]
@@ -150,10 +150,6 @@ def join(parts: list[Column]) -> Column:
 
         return pa.chunked_array([chunk for part in parts for chunk in part.chunks], types.pop())
     return list(chain.from_iterable(as_list(part, "a column") for part in parts))
-
-
-def _loosely(name: str) -> str:
-    return name.strip().casefold()
 
 
 def _unused(name: str, taken: dict[str, None]) -> str:

@@ -1,6 +1,7 @@
 """Labels as the user gave them, and as numbers."""
 
 import math
+import re
 from itertools import chain, compress
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -109,14 +110,26 @@ def loose_spelling(label: Label) -> str:
 
 def match_labels(labels: Encoded, known: list[Label]) -> Encoded:
     """The same sets, over the known labels followed by those that match none of them."""
+    names, places = list(known), []
     exact = {label: place for place, label in enumerate(known)}
-    loose = {loose_spelling(label): place for place, label in enumerate(known)}
-    unknown = [n for n in labels.names if n not in exact and loose_spelling(n) not in loose]
-    exact |= {name: place for place, name in enumerate(unknown, len(known))}
-    places = [exact[n] if n in exact else loose[loose_spelling(n)] for n in labels.names]
-    return Encoded(
-        known + unknown, labels.sets.renamed(np.array(places, np.int64)), labels.in_lists
-    )
+    loose = {
+        spell(label): place
+        for spell in (_meaning, loose_spelling)
+        for place, label in enumerate(known)
+    }
+    for name in labels.names:
+        place = exact.get(name, loose.get(loose_spelling(name), loose.get(_meaning(name))))
+        if place is None:
+            place = loose[loose_spelling(name)] = len(names)
+            names.append(name)
+        places.append(place)
+    return Encoded(names, labels.sets.renamed(np.array(places, np.int64)), labels.in_lists)
+
+
+def _meaning(label: Label) -> str:
+    """Undoes what other programs do to a label: 1 becomes 1.0 or true, and +ve becomes '+ve."""
+    spelling = re.sub(r"^'(?=[-+=@])|(?<=\d)\.0$", "", loose_spelling(label))
+    return {"true": "1", "false": "0"}.get(spelling, spelling)
 
 
 def find_label(name: Label, known: list[Label]) -> int:
