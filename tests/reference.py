@@ -134,6 +134,9 @@ def tangent(documents, positive, weights, rotation, passes):
     return (w1 - w2) / 2, (theta1 - theta2) / 2
 
 
+TYPED = str.maketrans("‘’“”–—", "''\"\"--")
+
+
 def pieces(word, long):
     if not word[0].isalnum():
         return []
@@ -150,7 +153,8 @@ def pieces(word, long):
 def auto_features(texts, labels, long):
     """For Latin text without accents: the terms, and the documents × terms matrix."""
     tokens = [
-        words(t) if long else regex.findall(r"[^\W_]+|[\p{P}\p{S}]", t.lower()) for t in texts
+        words(t) if long else regex.findall(r"[^\W_]+|[\p{P}\p{S}]", t.lower().translate(TYPED))
+        for t in texts
     ]
     tokens = [[unicodedata.normalize("NFC", word) for word in each] for each in tokens]
     kinds = [

@@ -117,3 +117,7 @@ def test_labels_that_another_program_respelled_still_match(known, given):
     model = dragpush.train(["red", "green"], known)
     assert model.evaluate(["red", "green"], given).accuracy == 1
     assert model.update(["red", "green"], given).labels == known
+
+
+def test_a_word_processors_quotes_and_dashes_are_the_typed_ones(model):
+    assert_array_equal(*model.scores(["I can’t “log in” – why", 'I can\'t "log in" - why']))

@@ -96,6 +96,9 @@ SAME_DATA = {
     "joined.csv": CLEAN.replace('"Refund', '\ufefftext,label\n"Refund'),
     "book.xlsx": workbook({"Data": ROWS, "Sheet2": []}),
     "titled.xlsx": workbook({"Data": [["Tickets of May"], [], *ROWS[:3], [], *ROWS[3:]]}),
+    "notes.xlsx": workbook(
+        {"Read me": [["Exported in May"], ["See the next sheet"]], "Data": ROWS}
+    ),
     "misnamed.xls": workbook({"Data": ROWS}),
 }
 
@@ -331,3 +334,7 @@ def test_train_and_test_folders_are_not_labels(run):
         Path("data", split, "spam").mkdir(parents=True)
         Path("data", split, "spam", "1.txt").write_text("win now")
     assert "look like parts of a data set" in run("train", "data").error
+
+
+def test_the_order_of_columns_does_not_change_the_text(read):
+    assert read("label,message,subject\na,the body,hello\n")[0] == ["hello\nthe body"]

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from dragpush.inputs.weights import ClassWeight
 from dragpush.model import Model
 from dragpush.options import Options, options_from
 from dragpush.runtime.errors import counted, notices
+from dragpush.runtime.threads import both
 from dragpush.runtime.version import VERSION
 
 
@@ -47,14 +49,19 @@ def train(
     learned = learn(corpus, examples, settings)
     if empty := int((np.diff(learned.weighed.rows.offsets) == 0).sum()):
         notices.warning("Found no term to learn from in %s.", counted(empty, "document"))
-    policy, estimate, _ = tune(learned, examples, corpus.keys)
+    tuned, moments = both(
+        partial(tune, learned, examples, corpus.keys),
+        partial(moments_of, learned.weighed.rows, learned.weighed.terms),
+        settings.threads,
+    )
 
+    policy, estimate, _ = tuned
     recorded = {name: value for name, value in asdict(learned.options).items() if name != "threads"}
     support = np.bincount(examples.labels.ids).tolist()
     versions = VERSION, unicodedata.unidata_version
     origin = Origin(*versions, recorded, len(documents), support, estimate)
     vectorizer = learned.weighed.vectorizer()
-    memory = Memory(moments_of(learned.weighed.rows, len(vectorizer)), learned.weighed.dropped)
+    memory = Memory(moments, learned.weighed.dropped)
     model = Model(Contents(examples.names, vectorizer, learned.linear, policy, memory, origin))
     model.predict_proba([""])  # on a first run, compiles the rest now, so that there is one pause
     return model

@@ -39,7 +39,8 @@ _SYMBOL_KINDS: dict[Symbols, dict[int, str]] = {
 }
 # Soft hyphens, joiners and the like sit inside a word. The zero-width space ends one.
 _INVISIBLE = r"[[\p{Default_Ignorable_Code_Point}&&\p{Assigned}]--\N{ZERO WIDTH SPACE}]"
-_FOLDABLE = r"[\p{Changes_When_Casefolded}\P{Decomposition_Type=None}]"
+_TYPESET = r"[[\p{Pi}\p{Pf}\p{Pd}]--\p{Emoji}]"
+_FOLDABLE = rf"[\p{{Changes_When_Casefolded}}\P{{Decomposition_Type=None}}{_TYPESET}]"
 
 
 class Alphabet(NamedTuple):
@@ -108,6 +109,9 @@ def _ranges(pattern: str, characters: str) -> Iterator[tuple[int, int]]:
 
 def _folded(character: str, kind_of: bytes) -> str:
     """Case-folded and decomposed, with full-width, bold and other variant forms made plain."""
+    category = unicodedata.category(character)
+    if category in ("Pi", "Pf", "Pd"):  # the quotes and dashes that word processors put in
+        return "-" if category == "Pd" else "'" if "SINGLE" in unicodedata.name(character) else '"'
     plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     if kind_of[ord(character)] not in _WORD_KINDS and any(
         kind_of[ord(part)] in _WORD_KINDS for part in plain

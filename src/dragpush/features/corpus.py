@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from dragpush.features.alphabet import Alphabet, current_alphabet
+from dragpush.features.alphabet import JOINING, Alphabet, current_alphabet
 from dragpush.features.counting import add_document_frequencies, sum_keys, translate
 from dragpush.features.key_index import number
 from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_words, with_phrases
@@ -15,7 +15,7 @@ from dragpush.features.phrases import seen_enough, sightings
 from dragpush.features.pieces import NO_PIECES, cut_pieces
 from dragpush.features.stemming import Stemming, stemming_for
 from dragpush.features.style import Style, style_for
-from dragpush.features.tokens import Tokens, spell, split_lists
+from dragpush.features.tokens import Tokens, entries_of, spell, split_lists
 from dragpush.features.vectorizer import scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
@@ -24,7 +24,7 @@ from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.progress import tracked
 from dragpush.runtime.rows import Rows, concatenate
-from dragpush.runtime.threads import map_in_order
+from dragpush.runtime.threads import both, map_in_order
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -60,13 +60,22 @@ def find_terms(
         return IdLists(tokens.offsets, ids), words
 
     blocks, words = _merge(_each("Reading words", read, texts.spans(largest=2**20), threads))
-    terms = Terms(words, _pieces_of(words, alphabet, piece_style), piece_style=piece_style)
-    lexicon = build_lexicon(terms, alphabet)
-    if piece_style != NO_PIECES:
-        sight = partial(sightings, joins=lexicon.joins, enough=phrase_documents)
-        phrases = seen_enough(_each("Finding phrases", sight, blocks, threads), phrase_documents)
-        terms, lexicon = terms._replace(phrases=phrases), with_phrases(lexicon, phrases)
-    return Found(terms, lexicon, blocks)
+
+    def with_pieces() -> tuple[Terms, Lexicon]:
+        terms = Terms(words, _pieces_of(words, alphabet, piece_style), piece_style=piece_style)
+        return terms, build_lexicon(terms, alphabet)
+
+    if piece_style == NO_PIECES:
+        return Found(*with_pieces(), blocks)
+    sight = partial(
+        sightings,
+        joins=entries_of(split_lists([words]), alphabet) == JOINING,
+        enough=phrase_documents,
+    )
+    seen = _each("Finding phrases", sight, blocks, threads)
+    built, phrases = both(with_pieces, partial(seen_enough, seen, phrase_documents), threads)
+    terms, lexicon = built
+    return Found(terms._replace(phrases=phrases), with_phrases(lexicon, phrases), blocks)
 
 
 def count_corpus(texts: Texts, options: Options) -> Corpus:

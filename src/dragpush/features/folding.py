@@ -26,7 +26,7 @@ from dragpush.runtime.intrinsics import WINDOW, bytes_between, copy_lowercase, t
 from dragpush.runtime.kernel import allocating_kernel, inline, loop
 from dragpush.runtime.text_block import TextBlock
 
-SPACE = 0x20
+SPACE = signed(0x20)  # Numba compiles a callee again for each plain constant that it is given
 PADDING = 2 * WINDOW  # spaces after folded text, so that whole windows can be read from it
 
 _STEP_ROOM = WINDOW + 12 * LENGTH_MASK + PADDING  # the most that one step writes, and the padding
@@ -57,11 +57,11 @@ def _fold_texts(texts: TextBlock, alphabet: Alphabet, out: Bytes, offsets: Integ
     """False if `out` is too small."""
     data = texts.data
     out[0] = SPACE  # so that there is always a byte to look back at
-    to = 1
+    to = signed(1)
     for document in range(len(offsets) - 1):
         offsets[document] = to
         at, stop = texts.offsets[document], texts.offsets[document + 1]
-        unspaced_end = -1
+        unspaced_end = signed(-1)
         while at < stop and to + _STEP_ROOM < len(out):
             if at + WINDOW <= len(data) and data[unsigned(at)] | data[unsigned(at + 1)] < 0x80:
                 size = min(_fold_ascii(data, at, alphabet, out, to), stop - at)

@@ -54,8 +54,15 @@ def split_lists(lists: list[bytes]) -> Tokens:
     return split(TextBlock(data, np.cumsum([0, *map(len, lists)], dtype=np.int64)))
 
 
+def entries_of(tokens: Tokens, alphabet: Alphabet) -> Ids:
+    """The alphabet's entry for each token's first character."""
+    entries = np.empty(len(tokens.keys), np.uint32)
+    _fill_entries(tokens, alphabet, entries)
+    return entries
+
+
 @kernel
-def first_entries(tokens: Tokens, alphabet: Alphabet, entries: Ids) -> None:
+def _fill_entries(tokens: Tokens, alphabet: Alphabet, entries: Ids) -> None:
     for token in range(len(entries)):
         start, end = signed(tokens.starts[token]), signed(tokens.ends[token])
         entries[token] = first_entry(alphabet, tokens.text, start, end)
@@ -108,7 +115,7 @@ def _count_tokens(folded: TextBlock) -> int:
 
 @loop
 def _find_bounds(folded: TextBlock, starts: Ids, ends: Ids, offsets: Integers) -> int:
-    started = ended = document = 0
+    started = ended = document = signed(0)
     before = (unsigned(0), unsigned(0))
     for base in range(0, folded.offsets[-1] + 1, WINDOW):
         starting, ending, before = _edges(folded.data, base, before)

@@ -3,10 +3,12 @@
 import re
 from typing import Any
 
-TEXT_NAMES = {
-    *("text", "subject", "title", "headline", "body", "message", "content", "description"),
-    *("abstract", "summary", "comment", "review", "question", "sentence", "tweet", "utterance"),
-}
+# In the order in which they are joined, so that the order of a file's columns does not matter.
+TEXT_ORDER = (
+    *("subject", "title", "headline", "question", "summary", "abstract", "description", "text"),
+    *("body", "message", "content", "comment", "review", "sentence", "tweet", "utterance"),
+)
+TEXT_NAMES = set(TEXT_ORDER)
 LABEL_NAMES = {
     *("label", "labels", "class", "category", "queue", "topic", "intent", "target", "tag", "tags"),
     *("sentiment", "department", "categories", "topics"),

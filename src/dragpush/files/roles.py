@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dragpush.files.label_cells import YES_NO
-from dragpush.files.names import LABEL_NAMES, OUTPUT_NAME, TEXT_NAMES, is_prose, loosely
+from dragpush.files.names import LABEL_NAMES, OUTPUT_NAME, TEXT_ORDER, is_prose, loosely
 from dragpush.files.sheet import Column, Sheet
 from dragpush.inputs.columns import as_list
 from dragpush.runtime.errors import DragpushError, listed
@@ -95,7 +95,7 @@ def _evident_labels(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
 def _likely_texts(profiles: list[_Profile]) -> list[str]:
     worded = [profile for profile in profiles if profile.letters > 0]
     wordiest = max(worded, key=lambda p: (not p.is_categorical, p.letters), default=None)
-    named = [profile for profile in worded if profile.key in TEXT_NAMES]
+    named = [profile for name in TEXT_ORDER for profile in worded if profile.key == name]
     # A "subject" with a few short values is a category, and may well give the label away.
     prose = [profile for profile in named if not profile.is_categorical or profile.words > 3]
     return [profile.name for profile in prose or named or ([wordiest] if wordiest else [])]

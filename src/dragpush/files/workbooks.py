@@ -11,7 +11,7 @@ from dragpush.files.cells import as_text, plain_cells
 from dragpush.files.layout import lay_out
 from dragpush.files.sheet import Sheet
 from dragpush.options import Reading
-from dragpush.runtime.errors import DragpushError, listed
+from dragpush.runtime.errors import DragpushError, listed, notices
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 2**20, 2**14, 32_767
 _EXACT = 10**15  # spreadsheets keep 15 digits
@@ -51,12 +51,14 @@ def _sheet_name(book: CalamineWorkbook, source: str, chosen: str | None) -> str:
     visible = [
         each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
     ]
-    if len(visible) > 1:
-        visible = [
-            name
-            for name in visible
-            if book.get_sheet_by_name(name, load_merged_cells=False).height > 1
-        ] or visible[:1]
+    if len(visible) > 1:  # pass over empty sheets, and over notes beside a table
+        pages = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in visible}
+        filled = [name for name, page in pages.items() if page.height > 1]
+        visible = [name for name in filled if pages[name].width > 1] or filled or visible[:1]
+        if len(visible) == 1 < len(filled):
+            notices.warning(
+                'Reading the sheet "%s" of %s; --sheet names another.', visible[0], source
+            )
     if len(visible) > 1:
         raise DragpushError(f"{source} has the sheets {listed(visible)}. Choose one with --sheet.")
     return (visible or names)[0]

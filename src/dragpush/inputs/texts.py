@@ -127,7 +127,8 @@ class ListTexts(Texts):
         return ListTexts([self._items[row] for row in rows.tolist()])
 
     def blank(self) -> Flags:
-        return np.fromiter((not text or text.isspace() for text in self._items), bool, len(self))
+        spaces = np.fromiter(map(str.isspace, self._items), bool, len(self))
+        return spaces if all(self._items) else np.asarray(spaces | (self._sizes() == 0))
 
     def strings(self) -> list[str]:
         return self._items

@@ -108,18 +108,22 @@ def _implements(primitive: Callable[..., Any], layout: type) -> Callable[[Functi
     return register
 
 
-_sum_8, _sum_16, _sum_32 = weighted_sum(8), weighted_sum(16), weighted_sum(32)
+_sum_8, _sum_16, _sum_32, _sum_64 = map(weighted_sum, (8, 16, 32, 64))
 
 
 @_implements(score_row, DenseTable)
 def _score_dense(table: DenseTable, row: Row, scores: Floats) -> None:
-    for first in range(0, table.labels, 32):
-        if table.labels - first > 16:
-            _sum_32(table.cells, table.width, first, row.terms, row.values, scores)
-        elif table.labels - first > 8:
-            _sum_16(table.cells, table.width, first, row.terms, row.values, scores)
-        else:
-            _sum_8(table.cells, table.width, first, row.terms, row.values, scores)
+    first = 0
+    while table.labels - first > 48:
+        _sum_64(table.cells, table.width, first, row.terms, row.values, scores)
+        first += 64
+    while table.labels - first > 16:
+        _sum_32(table.cells, table.width, first, row.terms, row.values, scores)
+        first += 32
+    if table.labels - first > 8:
+        _sum_16(table.cells, table.width, first, row.terms, row.values, scores)
+    elif table.labels > first:
+        _sum_8(table.cells, table.width, first, row.terms, row.values, scores)
 
 
 @_implements(get_weight, DenseTable)
@@ -148,7 +152,15 @@ def _add_squares(table: Table, squares: Doubles) -> None:
 
 
 def scale_labels(table: Table, factors: Doubles) -> None:
-    table.matrix[:] *= factors.astype(np.float32)
+    _scale(table, factors.astype(np.float32))
+
+
+@kernel
+def _scale(table: Table, factors: Floats) -> None:
+    for term in range(table.terms):
+        weights = table.cells[unsigned(term * table.width) :]
+        for label in range(table.labels):
+            weights[label] *= factors[label]
 
 
 @kernel

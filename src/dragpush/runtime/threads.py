@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from functools import cache
 from threading import Event
-from typing import TypeVar
+from typing import TypeVar, cast
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -65,6 +65,14 @@ def map_in_order(
             yield _result_of(ahead.popleft())
     finally:
         cancellations[-1].set()
+
+
+def both(
+    first: Callable[[], Item], second: Callable[[], Result], threads: int | None
+) -> tuple[Item, Result]:
+    """Two jobs at once."""
+    one, other = map_in_order(lambda job: job(), (first, second), threads)
+    return cast(Item, one), cast(Result, other)
 
 
 def _result_of(future: Future[Result]) -> Result:
