@@ -9,12 +9,14 @@ from scipy import sparse
 from dragpush.features.alphabet import current_alphabet
 from dragpush.features.folding import fold
 from dragpush.features.tokens import split
+from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.passes import fit
 from dragpush.inputs.texts import as_texts
-from dragpush.learners.learner import Block, Task
+from dragpush.learners.learner import Task
 from dragpush.options import Options
 from dragpush.runtime.id_lists import lists_of_matrix, one_each
 from dragpush.runtime.rows import Rows
+from dragpush.runtime.shards import Shelf
 
 
 def scan_block(block):
@@ -46,10 +48,9 @@ def fitted(documents, labels, weights, parts=1, **options):
     """`labels` is a label for each document, or a 0/1 column for each label."""
     multilabel = labels.ndim == 2
     sets = lists_of_matrix(labels) if multilabel else one_each(labels)
-    blocks = [
-        Block(to_rows(documents[rows]), sets.take(rows), np.float32(weights[rows]))
-        for rows in np.array_split(np.arange(len(labels)), parts)
-    ]
+    cuts = np.array_split(np.arange(len(labels)), parts)
+    shelf = Shelf([to_rows(documents[rows]) for rows in cuts].__getitem__, list(map(len, cuts)))
+    blocks = Blocks(shelf, sets, np.float32(weights))
     count = labels.shape[1] if multilabel else int(labels.max()) + 1
     task = Task(documents.shape[1], count, multilabel, np.ones(count, np.float32))
     return fit(blocks, task, Options(**options)).linear

@@ -33,7 +33,8 @@ def test_confidence_and_the_estimate_hold_on_fresh_text(method, size):
     model = dragpush.train(LARGE[0][:size], LARGE[1][:size], method=method)
     labels, confidence = np.array([best for (best,) in model.top(FRESH[0], 1)]).T
     right = labels == FRESH[1]
-    assert confidence.mean() == pytest.approx(right.mean(), abs=0.05)
+    # Confidence is matched to the held-out accuracy, and so shares its sampling error.
+    assert confidence.mean() == pytest.approx(right.mean(), abs=0.01 + 3 * model.estimate.error)
     assert right[(confidence > 0.85) & (confidence < 0.95)].mean() == pytest.approx(0.9, abs=0.07)
     # It may also be a little low, because it comes from models that had less to learn from.
     assert (

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import mutual_info_score
 
 import dragpush
-from dragpush.features.class_statistics import class_counts, information_gain, members_of
+from dragpush.features.class_statistics import information_gain
+from dragpush.features.class_totals import Summing
 from dragpush.features.corpus import count_corpus
 from dragpush.features.counting import count_terms
 from dragpush.features.fitting import weigh_corpus
@@ -16,6 +17,7 @@ from dragpush.inputs.texts import Texts, as_texts
 from dragpush.options import Options
 from dragpush.runtime.arrays import NO_ID
 from dragpush.runtime.id_lists import one_each
+from dragpush.runtime.shards import Shelf
 from tests import reference
 from tests.support import saved, to_dense, to_rows
 
@@ -24,8 +26,8 @@ def fitted(texts, labels=None, **options):
     """The terms, the training matrix, and the matrix that the vectorizer gives for those texts."""
     documents, settings = as_texts(texts), Options(**options)
     ids = labels and one_each(np.unique(labels, return_inverse=True)[1])
-    rows, count, make_vectorizer, _ = weigh_corpus(count_corpus(documents, settings), ids, settings)
-    vectorizer = make_vectorizer()
+    weighed = weigh_corpus(count_corpus(documents, settings), ids, settings)
+    rows, count, vectorizer = weighed.rows, weighed.terms, weighed.vectorizer()
     again = vectorizer.transform(documents.block(slice(0, len(texts))))
     return vectorizer.spellings(range(count)), to_dense(rows, count), to_dense(again, count)
 
@@ -80,8 +82,9 @@ def test_min_df_counts_documents_not_occurrences():
 def test_information_gain_is_the_mutual_information():
     random = np.random.default_rng(0)
     present, labels = random.random((90, 25)) < np.linspace(0, 1, 25), random.integers(0, 4, 90)
-    members = members_of(one_each(labels), np.arange(90))
-    gain = information_gain(class_counts(to_rows(present), members, 25), members.sizes, 25)
+    shelf = Shelf([to_rows(present[:40]), to_rows(present[40:])].__getitem__, [40, 50])
+    totals = Summing(4, 25, True, 1000).over(lambda rows: rows, shelf, one_each(labels))
+    gain = information_gain(*totals, 25)
     assert_allclose(gain, [mutual_info_score(labels, term) for term in present.T], atol=1e-12)
 
 

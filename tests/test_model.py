@@ -101,7 +101,7 @@ def test_other_scripts_need_no_segmenter(texts, new):
 def test_a_table_that_would_not_fit_is_refused_before_it_is_made():
     texts = [" ".join(f"w{row}x{n}" for n in range(9)) for row in range(30_000)]
     with pytest.raises(dragpush.DragpushError, match=r"GiB of weights.*max_features"):
-        dragpush.train(texts, [row // 3 for row in range(30_000)], features="words")
+        dragpush.train(texts, [row // 3 for row in range(30_000)], features="words", method="lmdp")
 
 
 @pytest.mark.parametrize(

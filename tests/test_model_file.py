@@ -2,11 +2,14 @@ import errno
 import hashlib
 import json
 import os
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -31,13 +34,29 @@ def load_bytes(data, folder):
     return dragpush.load(folder / "suspect.dragpush")
 
 
+def unpacked(name, data):
+    """As the docs say, with the type in their table."""
+    page = (Path(__file__).parent.parent / "docs/model-file.md").read_text("utf-8")
+    kind = np.dtype(re.search(rf"^\|[^|]*`{name}`[^|]*\| (\w+)", page, re.MULTILINE)[1])
+    planes = np.frombuffer(zstandard.decompress(data.tobytes()), np.uint8).reshape(
+        kind.itemsize, -1
+    )
+    return np.frombuffer(planes.T.tobytes(), kind).copy()
+
+
+def packed(array):
+    planes = np.frombuffer(array.tobytes(), np.uint8).reshape(-1, array.itemsize).T
+    return np.frombuffer(zstandard.compress(planes.tobytes()), np.uint8)
+
+
 def forged(good, folder, change):
     """The file after `change(header, arrays)`, under the checksum that the docs describe."""
     (folder / "source").write_bytes(good)
     with safetensors.safe_open(folder / "source", "numpy") as file:
         header = json.loads(file.metadata()["dragpush"])
-    arrays = safetensors.numpy.load(good)
+    arrays = {name: unpacked(name, data) for name, data in safetensors.numpy.load(good).items()}
     change(header, arrays)
+    arrays = {name: packed(array) for name, array in arrays.items()}
     content = [json.dumps(header["settings"]).encode()]
     content += [arrays[name].tobytes() for name in sorted(arrays)]
     header["checksum"] = hashlib.sha256(b"".join(content)).hexdigest()
@@ -85,7 +104,11 @@ def test_a_newer_format_says_to_upgrade(good, folder):
     ("name", "change"),
     [
         ("weights", lambda array: array[:-1]),
-        ("weights", lambda array: array[:, :1].copy()),
+        ("weight_counts", lambda array: array + 1),
+        ("weight_counts", lambda array: np.append(array, array[:1] * 0)),
+        ("weight_labels", lambda array: array + 1),
+        ("weight_labels", lambda array: array[:-1]),
+        ("sums", lambda array: array[:-1]),
         ("weights", lambda array: array * np.nan),
         ("bias", lambda array: array[:1]),
         ("factors", lambda array: array[:-1]),
@@ -129,7 +152,8 @@ def test_saving_keeps_a_link_and_private_permissions(model, tmp_path):
     st.integers(0, 99), st.lists(st.tuples(st.integers(0, 2**20), st.integers(0, 255)), max_size=4)
 )
 def test_any_forged_number_is_refused_or_harmless(good, folder, which, edits):
-    def change(_, arrays):
+    def change(header, arrays):
+        header["settings"]["sparse"] = which >= 50
         names = sorted(name for name, array in arrays.items() if array.size)
         raw = arrays[names[which % len(names)]].reshape(-1).view(np.uint8)
         for place, byte in edits:

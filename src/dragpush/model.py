@@ -241,7 +241,8 @@ class Model:
         def work(span: slice) -> Result:
             return use(self._scorer.block(texts.block(span)), self.contents.policy)
 
-        spans = texts.spans(BLOCK_BYTES)
+        # Each document of a block has a score and a probability for every label.
+        spans = texts.spans(BLOCK_BYTES, overhead=len(self.contents.labels) // 8)
         workers = None if threads is None else checked("threads", threads)
         return list(tracked("Predicting", map_in_order(work, spans, workers), len(spans)))
 

@@ -1,11 +1,15 @@
 """The training options, declared once. `train()`, the command line and the docs read them here."""
 
+import re
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from numbers import Integral, Real
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
 from dragpush.runtime.errors import DragpushError
+
+if TYPE_CHECKING:
+    from dragpush.runtime.budget import Budget
 
 Method = Literal["exact", "centroid", "dragpushing", "lmdp", "generalized-centroid", "tangent"]
 Rotation = Literal["projection", "alternating"]
@@ -30,6 +34,10 @@ class OptionFields:
     """Keep only terms that occur in at least this many documents."""
     max_features: int | None = None
     """Keep only this many terms, those with the most information gain."""
+    max_size: int | str | None = None
+    """The largest model file, in bytes or as in 1MB. The least useful terms are left out."""
+    memory: int | str | None = None
+    """The memory to train in, as in 4GB; by default half of all. More text is spilled to disk."""
     holdout: float = 0.1
     """The share held out to estimate quality and calibrate confidence; 0 skips both."""
     passes: int | None = None
@@ -54,6 +62,12 @@ class OptionFields:
 class Options(OptionFields):
     def __post_init__(self) -> None:
         _check_fields(self)
+
+    @property
+    def budget(self) -> "Budget":
+        from dragpush.runtime.budget import Budget  # --help does without it
+
+        return Budget.of(cast(int | None, self.memory))
 
     def passes_or(self, default: int) -> int:
         return default if self.passes is None else self.passes
@@ -129,6 +143,10 @@ def checked(name: str, value: Any) -> Any:
         if isinstance(value, Integral) and int(value) >= _LEAST_WHOLE[name]:
             return int(value)
         allowed = f"a whole number, {_LEAST_WHOLE[name]} or more"
+    elif name in ("max_size", "memory"):
+        if size := _bytes_in(value):
+            return size
+        allowed = "a number of bytes, or a size such as 500kB, 20MB or 4GB"
     elif name == "language":
         if isinstance(value, str):
             return value.lower()
@@ -139,6 +157,14 @@ def checked(name: str, value: Any) -> Any:
             return float(value)
         allowed = f"a number from {least:.10g} to {most:,.10g}"
     raise DragpushError(f"{name} must be {allowed}, not {value!r}.")
+
+
+def _bytes_in(size: object) -> int | None:
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d*)?) *(?:([kmgt])(i?))?b?", str(size).strip().lower())
+    if not found:
+        return None
+    number, prefix, binary = found.groups(" ")
+    return int(float(number) * (1024 if binary == "i" else 1000) ** " kmgt".index(prefix))
 
 
 def options_from(given: dict[str, Any]) -> Options:

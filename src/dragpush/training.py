@@ -1,27 +1,39 @@
 """Labelled text in, a model out."""
 
+import json
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, cast
 
 import numpy as np
 
-from dragpush.features.corpus import count_corpus
-from dragpush.features.memory import Memory, moments_of
-from dragpush.files.model_file import Contents, Origin
+from dragpush.features.corpus import Corpus, count_corpus
+from dragpush.features.large_corpus import count_in_shards
+from dragpush.files.model_file import Contents, Origin, model_bytes
+from dragpush.fitting.compaction import compact
+from dragpush.fitting.sizing import largest_that_fits
 from dragpush.fitting.tuning import tune
 from dragpush.fitting.validation import learn
+from dragpush.inputs.dealing import deal
 from dragpush.inputs.examples import Examples, gather
 from dragpush.inputs.labels import encode_labels
-from dragpush.inputs.texts import Documents, Texts, as_texts
+from dragpush.inputs.texts import Documents, Texts, as_texts, check_size
 from dragpush.inputs.weights import ClassWeight
+from dragpush.learners import LEARNERS
 from dragpush.model import Model
 from dragpush.options import Options, options_from
+from dragpush.runtime.entries import dense_table, entries_of
 from dragpush.runtime.errors import counted, notices
+from dragpush.runtime.rows import Rows
+from dragpush.runtime.shards import Shelf
+from dragpush.runtime.table import zero_table
 from dragpush.runtime.threads import both
 from dragpush.runtime.version import VERSION
+
+_ROOM_FOR_COLUMNS = 500  # bytes for the names that the command line adds to a model
 
 
 def train(
@@ -45,26 +57,67 @@ def train(
     """
     settings = options_from(options)
     documents, examples = prepare(texts, labels, settings, sample_weight, class_weight)
-    corpus = count_corpus(documents, settings)
-    learned = learn(corpus, examples, settings)
-    if empty := int((np.diff(learned.weighed.rows.offsets) == 0).sum()):
-        notices.warning("Found no term to learn from in %s.", counted(empty, "document"))
-    tuned, moments = both(
-        partial(tune, learned, examples, corpus.keys),
-        partial(moments_of, learned.weighed.rows, learned.weighed.terms),
-        settings.threads,
-    )
+    corpus, examples = _count(documents, examples, settings)
+    if settings.max_size:
+        contents = _within_size(corpus, examples, settings)
+    else:
+        contents = _learn(corpus, examples, settings)
+    model = Model(contents)
+    # On a first run, what saving, loading and predicting need compiles now, so there is one pause.
+    dense_table(entries_of(zero_table(1, 1)), 1)
+    model.predict_proba([""])
+    return model
 
-    policy, estimate, _ = tuned
+
+def _count(documents: Texts, examples: Examples, options: Options) -> tuple[Corpus, Examples]:
+    """The corpus, and the examples in its order."""
+    sizes, budget = documents._sizes(), options.budget
+    if not documents.teams and sizes.sum() <= budget.text_in_memory:
+        return count_corpus(documents, options), examples
+    check_size(int(sizes.max()))
+    parts = deal(sizes, budget.shard_bytes, documents.teams or 1, options.seed)
+    most_terms = budget.most_terms(len(examples.names), LEARNERS[options.method].bytes_per_weight)
+    corpus = count_in_shards(
+        documents, documents.sharded(parts, options.threads), options, most_terms
+    )
+    return corpus, examples.take(np.concatenate(list(chain.from_iterable(parts))))
+
+
+def _learn(corpus: Corpus, examples: Examples, options: Options) -> Contents:
+    learned, documents = learn(corpus, examples, options), len(corpus.keys)
+    empty = learned.weighed.shards.merged(_empty_rows, np.add.reduce)
+    if empty and not options.max_size:
+        notices.warning("Found no term to learn from in %s.", counted(empty, "document"))
+    (policy, estimate, _), (vectorizer, memory, losses) = both(
+        partial(tune, learned, examples, corpus.keys),
+        partial(compact, learned.weighed, learned.linear.table, documents, learned.options),
+        options.threads,
+    )
+    learned.linear.bias[:] += losses
     recorded = {name: value for name, value in asdict(learned.options).items() if name != "threads"}
     support = np.bincount(examples.labels.ids).tolist()
-    versions = VERSION, unicodedata.unidata_version
-    origin = Origin(*versions, recorded, len(documents), support, estimate)
-    vectorizer = learned.weighed.vectorizer()
-    memory = Memory(moments, learned.weighed.dropped)
-    model = Model(Contents(examples.names, vectorizer, learned.linear, policy, memory, origin))
-    model.predict_proba([""])  # on a first run, compiles the rest now, so that there is one pause
-    return model
+    origin = Origin(VERSION, unicodedata.unidata_version, recorded, documents, support, estimate)
+    return Contents(examples.names, vectorizer, learned.linear, policy, memory, origin)
+
+
+def _within_size(corpus: Corpus, examples: Examples, options: Options) -> Contents:
+    terms = min(options.max_features or len(corpus.frequencies), len(corpus.frequencies))
+
+    def build(count: int) -> tuple[Contents, int]:
+        limit = count if count < terms else options.max_features
+        contents = _learn(corpus, examples, replace(options, max_features=limit))
+        return contents, len(model_bytes(contents)) + _ROOM_FOR_COLUMNS + _names_size(examples)
+
+    return largest_that_fits(build, terms, cast(int, options.max_size))
+
+
+def _names_size(examples: Examples) -> int:
+    """With a 0/1 column for each label, the file names each label twice."""
+    return len(json.dumps(json.dumps(examples.names))) if examples.multilabel else 0
+
+
+def _empty_rows(shelf: Shelf[Rows]) -> int:
+    return sum(int((np.diff(rows.offsets) == 0).sum()) for rows in shelf)
 
 
 def prepare(
@@ -78,6 +131,6 @@ def prepare(
     documents = as_texts(texts)
     encoded = encode_labels(labels, len(documents))
     examples = gather(encoded, options.multilabel, sample_weight, class_weight, documents.blank())
-    return documents if len(examples.rows) == len(documents) else documents.take(
-        examples.rows
-    ), examples
+    if len(examples.rows) < len(documents):
+        documents = documents.take(examples.rows)
+    return documents, examples

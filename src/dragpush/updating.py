@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from dragpush.decision.scoring import score_chosen
 from dragpush.features.extension import extended
 from dragpush.features.memory import Memory, moments_of
 from dragpush.files.model_file import Contents
@@ -15,8 +16,15 @@ from dragpush.inputs.labels import Encoded, Label, encode_labels, match_labels, 
 from dragpush.inputs.texts import Texts
 from dragpush.learners import recipe_named
 from dragpush.learners.learner import Block
+from dragpush.runtime.arrays import Floats, Integers
+from dragpush.runtime.entries import enlarged
 from dragpush.runtime.errors import DragpushError, counted, notices
-from dragpush.runtime.table import Linear, zero_table
+from dragpush.runtime.rounding import shortened
+from dragpush.runtime.rows import Rows, take_rows
+from dragpush.runtime.shards import Shards
+from dragpush.runtime.table import DenseTable, Linear
+
+_CELLS_PER_BATCH = 2**27
 
 
 def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Contents:
@@ -31,19 +39,15 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
     _name_new_labels(given, old.labels, support.tolist())
 
     vectorizer, new_ids = extended(old.vectorizer, texts, old.memory.dropped, threads)
-    table = zero_table(len(vectorizer), len(given.names))
-    table.matrix[new_ids, :known] = old.linear.table.matrix
-    moments = np.zeros((len(vectorizer), 2), np.float32)
+    terms, count = len(vectorizer), len(given.names)
+    moments = np.zeros((terms, 2), np.float32)
     moments[new_ids] = old.memory.moments
-    mean = moments[:, 0] / np.float32(max(old.origin.documents, 1))
-    linear = Linear(table, np.resize(old.linear.bias, len(given.names)))
-    if len(given.names) > known:
-        # A new label starts as unlikely for the mean old document as the least likely old one.
-        # Among rivals it takes their mean weights, or it would win wherever none scores well.
-        levels = np.einsum("t,tk->k", mean[new_ids], old.linear.table.matrix) + old.linear.bias
-        weights = old.linear.table.matrix.mean(axis=1) * np.float32(not multilabel)
-        table.matrix[new_ids, known:] = weights[:, None]
-        linear.bias[known:] = levels.min() - np.einsum("t,t", mean[new_ids], weights)
+    linear = Linear(
+        enlarged(old.linear.table, new_ids, terms, count), np.resize(old.linear.bias, count)
+    )
+    seen = max(old.origin.documents, 1)
+    if count > known:
+        _start_new_labels(linear, known, moments[:, 0] / np.float32(seen), multilabel)
 
     support[:known] += old.origin.support
     documents = old.origin.documents + len(texts)
@@ -51,16 +55,47 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
         priors=support / documents,
         at_least_one=old.policy.at_least_one and bool(given.sets.sizes.all()),
     )
-    block = Block(
-        vectorizer.transform_all(texts, threads), given.sets, np.ones(len(texts), np.float32)
-    )
+    weighed = vectorizer.transform_all(texts, threads)
     margin = recipe_named(old.origin.options.get("method")).margin
-    adjust(linear, block, moments[:, 1], mean, policy, margin, known, old.origin.updates)
+    for batch in _batches(weighed, linear, old.origin.updates):
+        block = Block(
+            take_rows(weighed, batch), given.sets.take(batch), np.ones(len(batch), np.float32)
+        )
+        mean = moments[:, 0] / np.float32(seen)
+        linear = adjust(
+            linear, block, moments[:, 1], mean, policy, margin, known, old.origin.updates
+        )
+        moments += moments_of(Shards.whole(block.rows, len(batch)), terms)
+        seen += len(batch)
 
-    memory = Memory(moments + moments_of(block.rows, len(vectorizer)), old.memory.dropped)
+    memory = Memory(moments, old.memory.dropped)
     changes = {"documents": documents, "support": support.tolist(), "estimate": None}
     origin = replace(old.origin, **changes, updates=old.origin.updates + 1)
     return Contents(given.names, vectorizer, linear, policy, memory, origin)
+
+
+def _start_new_labels(linear: Linear, known: int, mean: Floats, multilabel: bool) -> None:
+    """A new label starts as unlikely for the mean old document as the least likely old one."""
+    table, bias = linear
+    if isinstance(table, DenseTable) and not multilabel:
+        # Among rivals it takes their mean weights, or it would win wherever none scores well.
+        table.matrix[:, known:] = shortened(table.matrix[:, :known].mean(axis=1), 8)[:, None]
+    bias[known:] = 0
+    document = Rows(np.array([0, len(mean)]), np.arange(len(mean), dtype=np.uint32), mean)
+    levels = score_chosen(document, np.zeros(1, np.int64), linear)[0]
+    bias[known:] = levels[:known].min() - levels[known:]
+
+
+def _batches(rows: Rows, linear: Linear, seed: int) -> list[Integers]:
+    """A batch is learned on a dense table of its own terms, which for many labels is large."""
+    documents, count = len(rows.offsets) - 1, 1
+    if not isinstance(linear.table, DenseTable):
+        cells = len(np.unique(rows.terms)) * linear.table.labels
+        count = min(-(-cells // _CELLS_PER_BATCH), documents)
+        count = count if count < 2 else min(2 * count, documents)  # batches share common terms
+    if count <= 1:
+        return [np.arange(documents)]
+    return np.array_split(np.random.default_rng(seed).permutation(documents), count)
 
 
 def _name_new_labels(given: Encoded, known: list[Label], support: list[int]) -> None:

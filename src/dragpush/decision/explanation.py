@@ -17,8 +17,11 @@ from dragpush.features.vectorizer import Vectorizer
 from dragpush.features.weighting import weigh
 from dragpush.inputs.labels import Label
 from dragpush.runtime.arrays import Floats
+from dragpush.runtime.entries import entries_of
+from dragpush.runtime.rows import owners_of
 from dragpush.runtime.table import Linear
 
+_COMMON_TERMS = 20_000  # among which the strongest are sought
 Place = tuple[int, ...]  # a token, or the tokens of a phrase
 
 
@@ -74,7 +77,9 @@ def contributions_to(
     tokens, spans = located_tokens(text, vectorizer.lexicon.alphabet, vectorizer.stemming)
     row, misses = count_tokens(tokens._replace(offsets=tokens.offsets.copy()), vectorizer.lexicon)
     weigh(row, misses, vectorizer.weighting)
-    products = row.values * linear.table.matrix[row.terms, label].astype(np.float64)
+    entries = entries_of(linear.table, row.terms.astype(np.int64))
+    own = entries.values * (entries.terms == label)
+    products = row.values * np.bincount(owners_of(entries), own, len(row.terms))
 
     keys, occurrences = tokens.keys.tolist(), _occurrences(tokens, row.terms.tolist(), vectorizer)
     shares: dict[Place, list[float]] = defaultdict(list)
@@ -129,10 +134,14 @@ def strongest_terms(
     reach[weighting.first_piece :] = 0
     plain = (is_word[members * (members != EDGE)] & (members != EDGE)).all(axis=1)
     reach[weighting.first_phrase :] = np.sqrt(mass[weighting.first_phrase :]) * plain
-    common = np.argsort(-reach)[:20_000]
-    strengths = linear.table.matrix[common] * reach[common, None]
-    best = np.argsort(-strengths, axis=0)[:count].T
+    common = np.argsort(-reach)[: _COMMON_TERMS + 50 * len(linear.bias)]
+    entries = entries_of(linear.table, common)
+    places = owners_of(entries)
+    strengths = entries.values * reach[common][places]
+    order = np.flatnonzero(strengths > 0)
+    order = order[np.lexsort((-strengths[order], entries.terms[order]))]
+    bounds = np.searchsorted(entries.terms[order], np.arange(len(linear.bias) + 1))
     return [
-        vectorizer.spellings(common[rows[strengths[rows, label] > 0]].tolist())
-        for label, rows in enumerate(best)
+        vectorizer.spellings(common[places[order[start:stop][:count]]].tolist())
+        for start, stop in pairwise(bounds)
     ]

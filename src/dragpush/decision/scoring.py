@@ -31,7 +31,7 @@ def score(rows: Rows, linear: Linear, is_word: Flags) -> Scored:
 
 def score_chosen(rows: Rows, chosen: Integers, linear: Linear) -> Floats:
     """Documents × labels."""
-    scored = score(take_rows(rows, chosen), linear, np.ones(linear.table.terms, bool))
+    scored = score(take_rows(rows, chosen), linear, np.zeros(linear.table.terms, bool))
     return scored.scores.reshape(len(chosen), len(linear.bias))
 
 

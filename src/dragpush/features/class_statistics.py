@@ -4,52 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from dragpush.runtime.arrays import Doubles, Floats, Integers, unsigned
-from dragpush.runtime.id_lists import IdLists, lists_of_pairs
+from dragpush.runtime.arrays import Doubles, Floats, Integers
 from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, row_at, visit
+from dragpush.runtime.rows import Rows
 
 _SMOOTHING = 0.2  # of a document, shared among the labels
-
-
-def members_of(labels: IdLists, included: Integers) -> IdLists:
-    """For each label in use, its documents among those included. Having none is a label too."""
-    sets = labels.take(included)
-    bare = np.flatnonzero(sets.sizes == 0)
-    classes = np.concatenate([sets.ids.astype(np.int64) + 1, np.zeros(len(bare), np.int64)])
-    used = np.cumsum(np.bincount(classes) > 0)
-    return lists_of_pairs(used[classes] - 1, included[np.append(sets.owners, bare)], int(used[-1]))
-
-
-def class_counts(rows: Rows, members: IdLists, terms: int) -> Rows:
-    """A row for each label: in how many of its documents each term occurs. Blocks' counts add."""
-    size = min(int(np.diff(rows.offsets)[members.ids].sum()), terms * len(members.offsets)) + 1
-    counts = Rows(
-        np.zeros_like(members.offsets), np.empty(size, np.uint32), np.empty(size, np.float32)
-    )
-    _count_by_class(
-        rows, members.offsets, members.ids.astype(np.int64), np.zeros(terms, np.float32), counts
-    )
-    return Rows(
-        counts.offsets, counts.terms[: counts.offsets[-1]], counts.values[: counts.offsets[-1]]
-    )
-
-
-@kernel
-def _count_by_class(
-    rows: Rows, offsets: Integers, documents: Integers, tally: Floats, counts: Rows
-) -> None:
-    found = 0
-    for label in range(len(offsets) - 1):
-        for turn in range(offsets[label], offsets[label + 1]):
-            for term in visit(rows, documents, turn).terms:
-                counts.terms[unsigned(found)] = term
-                found += tally[term] == 0
-                tally[term] += 1
-        counts.offsets[label + 1] = found
-        terms, values = row_at(counts, label)
-        for i in range(len(terms)):
-            values[i], tally[terms[i]] = tally[terms[i]], 0
 
 
 def unevenness(counts: Rows, sizes: Integers, terms: int) -> Doubles:
@@ -61,7 +20,7 @@ def unevenness(counts: Rows, sizes: Integers, terms: int) -> Doubles:
     prior = _SMOOTHING / classes
     # Labels that never meet the term each add the same, so only the others need visiting.
     scaled = counts.values * np.repeat(
-        (sizes.mean() / sizes).astype(np.float32), np.diff(counts.offsets)
+        (sizes.mean() / np.maximum(sizes, 1)).astype(np.float32), np.diff(counts.offsets)
     )
     sums = np.zeros((terms, 2))
     _add_by_term(counts, scaled, _n_log_n(scaled + np.float32(prior)), _n_log_n(prior), sums)

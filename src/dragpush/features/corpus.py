@@ -19,15 +19,21 @@ from dragpush.features.tokens import Tokens, entries_of, spell, split_lists
 from dragpush.features.vectorizer import scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
-from dragpush.runtime.arrays import Ids, Keys
+from dragpush.runtime.arrays import Floats, Ids, Keys
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.progress import tracked
 from dragpush.runtime.rows import Rows, concatenate
+from dragpush.runtime.shards import Shards
 from dragpush.runtime.threads import both, map_in_order
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class Counts(NamedTuple):
+    rows: Rows
+    misses: Floats = np.zeros((0, 2), np.float32)  # see `count_words`; none if no word is unknown
 
 
 class Corpus(NamedTuple):
@@ -35,7 +41,7 @@ class Corpus(NamedTuple):
     stemming: Stemming | None
     terms: Terms
     lexicon: Lexicon
-    counts: Rows
+    counts: Shards[Counts]
     frequencies: Ids  # for each term, the documents that have it
     keys: Keys  # for each document; equal for those with the same words in any order
 
@@ -56,7 +62,7 @@ def find_terms(
 ) -> Found:
     def read(span: slice) -> tuple[IdLists, bytes]:
         tokens = scan(texts.block(span), alphabet, stemming)
-        ids, words = _distinct(tokens, share=8)
+        ids, words = distinct(tokens, share=8)
         return IdLists(tokens.offsets, ids), words
 
     blocks, words = _merge(_each("Reading words", read, texts.spans(largest=2**20), threads))
@@ -78,19 +84,28 @@ def find_terms(
     return Found(terms._replace(phrases=phrases), with_phrases(lexicon, phrases), blocks)
 
 
-def count_corpus(texts: Texts, options: Options) -> Corpus:
+def rules_for(texts: Texts, options: Options) -> tuple[Style, Stemming | None, Alphabet]:
     if not len(texts):
         raise DragpushError("There are no texts.")
     style = style_for(options.features, texts)
     paper = options.features == "paper"
     language = options.language or ("english" if paper else None)
     stemming = stemming_for(language, drops_numbers=paper) if language else None
-    alphabet, threads = current_alphabet(style.symbols), options.threads
+    return style, stemming, current_alphabet(style.symbols)
+
+
+def require_words(lexicon: Lexicon, stemming: Stemming | None) -> None:
+    if not lexicon.is_word.any():
+        raise DragpushError(f"The texts hold no words{', stop words aside' if stemming else ''}.")
+
+
+def count_corpus(texts: Texts, options: Options) -> Corpus:
+    """In memory, where one reading of the text is enough."""
+    (style, stemming, alphabet), threads = rules_for(texts, options), options.threads
     terms, lexicon, blocks = find_terms(
         texts, alphabet, stemming, style.pieces, style.phrase_documents, threads
     )
-    if not lexicon.is_word.any():
-        raise DragpushError(f"The texts hold no words{', stop words aside' if stemming else ''}.")
+    require_words(lexicon, stemming)
 
     word_keys = lexicon.words.keys * lexicon.is_word[: len(lexicon.words.keys)]
     no_unknown_words = IdLists(np.zeros(1, np.int64), np.zeros(0, np.uint32))
@@ -106,7 +121,8 @@ def count_corpus(texts: Texts, options: Options) -> Corpus:
     del blocks
     counts, frequencies = concatenate(parts), np.zeros(len(lexicon.is_word), np.uint32)
     add_document_frequencies(counts.terms, frequencies)
-    return Corpus(style, stemming, terms, lexicon, counts, frequencies, np.concatenate(keys))
+    whole = Shards.whole(Counts(counts), len(texts))
+    return Corpus(style, stemming, terms, lexicon, whole, frequencies, np.concatenate(keys))
 
 
 def _each(
@@ -115,7 +131,7 @@ def _each(
     return list(tracked(stage, map_in_order(work, items, threads), len(items)))
 
 
-def _distinct(tokens: Tokens, share: int) -> tuple[Ids, bytes]:
+def distinct(tokens: Tokens, share: int) -> tuple[Ids, bytes]:
     """Each token's id, and the term list. About one token in `share` is expected to be new."""
     _, ids, firsts = number(tokens.keys, len(tokens.keys) // share)
     return ids, spell(tokens, firsts).tobytes()
@@ -125,7 +141,7 @@ def _merge(blocks: list[tuple[IdLists, bytes]]) -> tuple[list[IdLists], bytes]:
     """Put all blocks on one list of words. Its order, by first appearance, is the same however the
     texts were cut into blocks."""
     tokens = split_lists([words for _, words in blocks])
-    ids, words = _distinct(tokens, share=4)
+    ids, words = distinct(tokens, share=4)
     for (block, _), (start, stop) in zip(blocks, pairwise(tokens.offsets), strict=True):
         translate(block.ids, ids[start:stop])
     return [block for block, _ in blocks], words
@@ -136,4 +152,4 @@ def _pieces_of(words: bytes, alphabet: Alphabet, style: int) -> bytes:
         return b""
     tokens = split_lists([words])
     everyone = np.arange(len(tokens.keys), dtype=np.uint32)
-    return _distinct(cut_pieces(tokens, everyone, alphabet, style), share=2)[1]
+    return distinct(cut_pieces(tokens, everyone, alphabet, style), share=2)[1]

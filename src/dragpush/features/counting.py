@@ -83,3 +83,17 @@ def sum_keys(words: IdLists, keys: Keys, sums: Keys) -> None:
         for position in range(words.offsets[document], words.offsets[document + 1]):
             total += keys[words.ids[unsigned(position)]]
         sums[document] = total
+
+
+@kernel
+def renumber(terms: Ids, new_ids: Ids, old_ids: Ids, count: int) -> int:
+    """Number the terms as they first appear, from `count` on, and return the next free number.
+
+    `new_ids` has NO_ID for a term not yet seen, and `old_ids` has one place to spare.
+    """
+    for position in range(len(terms)):
+        term = old_ids[unsigned(count)] = terms[position]
+        found = min(signed(new_ids[term]), count)
+        terms[position] = new_ids[term] = found
+        count += found == count
+    return count

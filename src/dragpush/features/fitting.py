@@ -1,18 +1,16 @@
 """Selects and weighs a corpus's terms, by the labels of some of its documents."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.features.class_statistics import (
-    class_counts,
-    information_gain,
-    members_of,
-    unevenness,
-)
-from dragpush.features.corpus import Corpus
+from dragpush.features.class_statistics import information_gain, unevenness
+from dragpush.features.class_totals import Summing, Totals, classes_of
+from dragpush.features.corpus import Corpus, Counts
 from dragpush.features.counting import merge_repeats, translate
 from dragpush.features.pieces import NO_PIECES
 from dragpush.features.selection import best_terms, new_ids_for, subset
@@ -26,10 +24,11 @@ from dragpush.features.weighting import (
     weigh,
 )
 from dragpush.options import Options
-from dragpush.runtime.arrays import Doubles, Ids, Integers
+from dragpush.runtime.arrays import Doubles, Flags, Ids
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.rows import Rows
+from dragpush.runtime.shards import Shards
 from dragpush.runtime.threads import map_in_order
 
 _FAINTEST, _FAINT_SHARE = 0.02, 0.25
@@ -37,10 +36,15 @@ _NON_ZEROS_PER_TASK = 2**19
 
 
 class Weighed(NamedTuple):
-    rows: Rows
+    shards: Shards[Rows]
     terms: int
     vectorizer: Callable[[], Vectorizer]  # built only if asked for: a fold needs none
-    dropped: bytes  # a term list of the words that recur but were not selected
+    dropped: bytes  # a term list of the commonest words that were not selected
+
+    @property
+    def rows(self) -> Rows:
+        """For a corpus that is whole."""
+        return self.shards.local().get(0)
 
 
 def uses_labels(corpus: Corpus, options: Options) -> bool:
@@ -51,7 +55,7 @@ def weigh_corpus(
     corpus: Corpus,
     labels: IdLists | None,
     options: Options,
-    included: Integers | None = None,
+    included: Flags | None = None,
     consume: bool = False,
     thin: bool = False,
 ) -> Weighed:
@@ -59,28 +63,20 @@ def weigh_corpus(
 
     `thin` lets it leave out values too small to teach anything, of which long texts have many.
     """
-    rows, frequencies = corpus.counts, corpus.frequencies
-    documents, count = len(rows.offsets) - 1, len(frequencies)
+    frequencies, documents, count = corpus.frequencies, len(corpus.keys), len(corpus.frequencies)
     gain: Doubles | None = None
     spread: Doubles = np.ones(count)
     if labels is not None and uses_labels(corpus, options):
-        members = members_of(labels, np.arange(documents) if included is None else included)
-        by_class = class_counts(rows, members, count)
+        by_class = _class_counts(corpus, labels, included, options)
         if options.max_features:
-            gain = information_gain(by_class, members.sizes, count)
+            gain = information_gain(*by_class, count)
         if corpus.style.pieces != NO_PIECES:
-            spread = unevenness(by_class, members.sizes, count)
+            spread = unevenness(*by_class, count)
+        del by_class
 
-    kept = _select(corpus, gain, options)
-    thin = thin and corpus.style is LONG
-    if not consume:
-        moves = thin or len(kept) < count
-        rows = Rows(
-            rows.offsets.copy(), rows.terms.copy() if moves else rows.terms, rows.values.copy()
-        )
+    kept, new_ids = _select(corpus, gain, options), None
     if len(kept) < count:
-        translate(rows.terms, new_ids_for(kept, count))
-        rows, frequencies, spread = merge_repeats(rows), frequencies[kept], spread[kept]
+        new_ids, frequencies, spread = new_ids_for(kept, count), frequencies[kept], spread[kept]
 
     unknown = 0.0
     if corpus.style.pieces == NO_PIECES:
@@ -88,16 +84,20 @@ def weigh_corpus(
     else:
         factors = class_aware(frequencies, documents, spread)
         if len(kept) == count:  # or else dropped terms would dilute new texts and not these
-            rarest = factors[frequencies == frequencies.min()]
-            unknown = float(np.median(rarest[:: 1 + len(rarest) // 1000]))
+            unknown = float(np.median(factors[frequencies == frequencies.min()]))
     first_piece, first_phrase = np.searchsorted(kept, corpus.terms.bounds).tolist()
     weighting = Weighting(
         factors, options.sublinear_tf, first_piece, first_phrase, corpus.style.piece_length, unknown
     )
-    _weigh_in_parts(rows, weighting, options.threads)
-    if thin:
-        drop_faint(rows, _FAINTEST, _FAINT_SHARE)
-        rows = Rows(rows.offsets, rows.terms[: rows.offsets[-1]], rows.values[: rows.offsets[-1]])
+    in_memory = corpus.counts.is_whole
+    weigher = _Weigher(
+        new_ids,
+        weighting,
+        thin=thin and corpus.style is LONG,
+        consume=consume and in_memory,
+        threads=options.threads if in_memory else 1,
+    )
+    shards = corpus.counts.mapped("Weighing documents", weigher.rows_of)
 
     def vectorizer() -> Vectorizer:
         alphabet, whole = corpus.lexicon.alphabet, len(kept) == count
@@ -106,11 +106,29 @@ def weigh_corpus(
             alphabet, corpus.stemming, terms, weighting, corpus.lexicon if whole else None
         )
 
-    dropped = b""
-    if len(kept) < count:
-        recurring = np.flatnonzero(corpus.frequencies[: corpus.terms.bounds[0]] > 1)
-        dropped = subset(corpus.terms, np.setdiff1d(recurring, kept).astype(np.uint32)).words
-    return Weighed(rows, len(kept), vectorizer, dropped)
+    return Weighed(shards, len(kept), vectorizer, _dropped(corpus, kept, options))
+
+
+def _class_counts(
+    corpus: Corpus, labels: IdLists, included: Flags | None, options: Options
+) -> Totals:
+    """For each class, in how many of its documents each term occurs."""
+    included = np.ones(labels.documents, bool) if included is None else included
+    classes, count = classes_of(labels, included)
+    summing = Summing(count, len(corpus.frequencies), True, options.budget.sparse_entries)
+    parts = [classes.part(span) for span in corpus.counts.spans]
+    return corpus.counts.merged(partial(summing.over, attrgetter("rows")), summing.merge, parts)
+
+
+def _dropped(corpus: Corpus, kept: Ids, options: Options) -> bytes:
+    if len(kept) == len(corpus.frequencies):
+        return b""
+    frequencies = corpus.frequencies[: corpus.terms.bounds[0]].astype(np.int64)
+    frequencies[kept[kept < len(frequencies)]] = 0
+    recurring = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies > 1)]
+    if options.max_size:
+        recurring = recurring[: len(kept) // 10]
+    return subset(corpus.terms, np.sort(recurring).astype(np.uint32)).words
 
 
 def _select(corpus: Corpus, gain: Doubles | None, options: Options) -> Ids:
@@ -128,11 +146,33 @@ def _select(corpus: Corpus, gain: Doubles | None, options: Options) -> Ids:
     return best_terms(corpus.terms, np.where(frequent, gain, -np.inf), options.max_features)
 
 
-def _weigh_in_parts(rows: Rows, weighting: Weighting, threads: int | None) -> None:
-    tasks = 1 + len(rows.terms) // _NON_ZEROS_PER_TASK
-    cuts = [(len(rows.offsets) - 1) * task // tasks for task in range(tasks + 1)]
-    parts = [
-        rows._replace(offsets=rows.offsets[start : stop + 1]) for start, stop in pairwise(cuts)
-    ]
-    no_misses = np.zeros((0, 2), np.float32)
-    list(map_in_order(lambda part: weigh(part, no_misses, weighting), parts, threads))
+class _Weigher(NamedTuple):
+    """Turns one shard's counts into rows."""
+
+    new_ids: Ids | None
+    weighting: Weighting
+    thin: bool
+    consume: bool
+    threads: int | None
+
+    def rows_of(self, counts: Counts) -> Rows:
+        rows = counts.rows
+        if not self.consume:
+            moves = self.thin or self.new_ids is not None
+            terms = rows.terms.copy() if moves else rows.terms
+            rows = Rows(rows.offsets.copy(), terms, rows.values.copy())
+        if self.new_ids is not None:
+            translate(rows.terms, self.new_ids)
+            rows = merge_repeats(rows)
+
+        def weigh_between(bounds: tuple[int, int]) -> None:
+            start, stop = bounds
+            part = rows._replace(offsets=rows.offsets[start : stop + 1])
+            weigh(part, counts.misses[start:stop], self.weighting)
+
+        tasks = 1 + len(rows.terms) // _NON_ZEROS_PER_TASK
+        cuts = [(len(rows.offsets) - 1) * task // tasks for task in range(tasks + 1)]
+        list(map_in_order(weigh_between, list(pairwise(cuts)), self.threads))
+        if self.thin:
+            drop_faint(rows, _FAINTEST, _FAINT_SHARE)
+        return Rows(rows.offsets, rows.terms[: rows.offsets[-1]], rows.values[: rows.offsets[-1]])

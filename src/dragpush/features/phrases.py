@@ -95,6 +95,15 @@ def words_of(codes: Keys) -> Integers:
     return np.asarray(np.where(numbers & _RUN, runs, pairs))
 
 
+def within(codes: Keys, words: int) -> Flags:
+    """Which phrases have no other words than the first so many."""
+    first, second = codes >> _PAIR_BITS, codes & EDGE
+    known: Flags = ((first < words) | (first == EDGE)) & ((second < words) | (second == EDGE))
+    runs = np.flatnonzero(codes >= _RUN)
+    known[runs] = (words_of(codes[runs]) < words).all(axis=1)
+    return known
+
+
 def renumbered(codes: Keys, new_ids: Ids) -> Keys:
     """The same phrases after their words got new ids."""
     old = words_of(codes)

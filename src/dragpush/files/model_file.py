@@ -1,7 +1,8 @@
 """The model file: safetensors with one JSON header. docs/model-file.md describes the format."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, cast
 
@@ -16,34 +17,42 @@ from dragpush.decision.calibration import Calibration, Curve, Softmax
 from dragpush.features.alphabet import pack_alphabet, unpack_alphabet
 from dragpush.features.lexicon import Terms
 from dragpush.features.memory import Memory
-from dragpush.features.phrases import EDGE, words_of
+from dragpush.features.phrases import within
 from dragpush.features.stemming import stemming_for
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.features.weighting import Weighting
 from dragpush.files.atomic import check_output, replacing
 from dragpush.files.formats import FORMATS, extension_of
+from dragpush.files.packed_arrays import pack, unpack
 from dragpush.inputs.labels import Label
 from dragpush.metrics import Estimate
+from dragpush.runtime.entries import entries_of, table_from
 from dragpush.runtime.errors import DragpushError
-from dragpush.runtime.table import Linear, table_of
+from dragpush.runtime.rows import Rows
+from dragpush.runtime.table import Linear, SparseTable
+from dragpush.runtime.threads import both
 
 FORMAT = 1
 
 _Size = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Arrays = dict[str, NDArray[Any]]
-_LAYOUT = {  # name: type and dimensions
-    "weights": ("float32", 2),
-    "bias": ("float32", 1),
-    "factors": ("float32", 1),
-    "moments": ("float32", 2),
-    "dropped": ("uint8", 1),
-    "words": ("uint8", 1),
-    "pieces": ("uint8", 1),
-    "phrases": ("uint64", 1),
-    "alphabet_starts": ("uint32", 1),
-    "alphabet_entries": ("uint32", 1),
-    "alphabet_replacements": ("uint32", 1),
+_Unpacker = Callable[[str], NDArray[Any]]
+_TYPES = {
+    "weight_counts": "<u2",
+    "weight_labels": "<u2",
+    "weights": "<f4",
+    "bias": "<f4",
+    "factors": "<f4",
+    "sums": "<f4",
+    "squares": "<f4",
+    "dropped": "u1",
+    "words": "u1",
+    "pieces": "u1",
+    "phrases": "<u8",
+    "alphabet_starts": "<u4",
+    "alphabet_entries": "<u4",
+    "alphabet_replacements": "<u4",
 }
 
 
@@ -93,6 +102,7 @@ class _Features(msgspec.Struct):
 
 class _Settings(msgspec.Struct):
     labels: list[Label]
+    sparse: bool
     features: _Features
     at_least_one: bool
     sharpness: _Size | None  # for one label per document,
@@ -116,6 +126,12 @@ def check_model_output(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def write_model(contents: Contents, path: Path) -> None:
+    data = model_bytes(contents)
+    with replacing(path) as stream:
+        stream.write(data)
+
+
+def model_bytes(contents: Contents) -> bytes:
     labels, vectorizer, linear, policy, memory, origin = contents
     terms, weighting, calibration = vectorizer.terms, vectorizer.weighting, policy.calibration
     stemming = None
@@ -128,14 +144,26 @@ def write_model(contents: Contents, path: Path) -> None:
     sharpness = calibration.sharpness if isinstance(calibration, Softmax) else None
     curve = list(zip(*calibration, strict=True)) if isinstance(calibration, Curve) else None
     settings = msgspec.json.encode(
-        _Settings(labels, features, policy.at_least_one, sharpness, curve, origin)
+        _Settings(
+            labels,
+            isinstance(linear.table, SparseTable),
+            features,
+            policy.at_least_one,
+            sharpness,
+            curve,
+            origin,
+        )
     )
     starts, entries, replacements = pack_alphabet(vectorizer.lexicon.alphabet)
+    weights = entries_of(linear.table)
     arrays: Arrays = {
-        "weights": np.ascontiguousarray(linear.table.matrix),
+        "weight_counts": np.diff(weights.offsets),
+        "weight_labels": weights.terms,
+        "weights": weights.values,
         "bias": linear.bias,
         "factors": weighting.factors,
-        "moments": memory.moments,
+        "sums": memory.moments[:, 0],
+        "squares": memory.moments[:, 1],
         "dropped": np.frombuffer(memory.dropped, np.uint8),
         "words": np.frombuffer(terms.words, np.uint8),
         "pieces": np.frombuffer(terms.pieces, np.uint8),
@@ -144,11 +172,11 @@ def write_model(contents: Contents, path: Path) -> None:
         "alphabet_entries": entries,
         "alphabet_replacements": replacements,
     }
-    header = _Header(FORMAT, _checksum(settings, arrays), msgspec.Raw(settings))
+    packed = {name: pack(np.ascontiguousarray(arrays[name], kind)) for name, kind in _TYPES.items()}
+    header = _Header(FORMAT, _checksum(settings, packed), msgspec.Raw(settings))
     # One key, because safetensors orders several differently on each run.
     metadata = {"dragpush": msgspec.json.encode(header).decode()}
-    with replacing(path) as stream:
-        stream.write(safetensors.numpy.save(arrays, metadata))
+    return safetensors.numpy.save(packed, metadata)
 
 
 def read_model(path: Path) -> Contents:
@@ -161,10 +189,10 @@ def read_model(path: Path) -> Contents:
                     f"{path} is in model format {header.format}, and this dragpush reads up to "
                     f"{FORMAT}. Upgrade dragpush."
                 )
-            arrays = {name: file.get_tensor(name) for name in _LAYOUT}
-        if header.format != FORMAT or header.checksum != _checksum(header.settings, arrays):
+            packed = {name: file.get_tensor(name) for name in _TYPES}
+        if header.format != FORMAT or header.checksum != _checksum(header.settings, packed):
             raise ValueError("wrong checksum")
-        return _assemble(msgspec.json.decode(header.settings, type=_Settings), arrays)
+        return _assemble(msgspec.json.decode(header.settings, type=_Settings), packed)
     except DragpushError:
         raise
     except (safetensors.SafetensorError, ValueError, TypeError, KeyError) as error:
@@ -180,44 +208,68 @@ def _checksum(settings: bytes | msgspec.Raw, arrays: Arrays) -> str:
     return digest.hexdigest()
 
 
-def _assemble(settings: _Settings, arrays: Arrays) -> Contents:
+def _assemble(settings: _Settings, packed: Arrays) -> Contents:
     """Kernels check no bounds, and anyone can compute a checksum, so trust no size or index."""
-    for name, array in arrays.items():
-        bounded = (
-            array.dtype.kind != "f" or -1e12 < array.min(initial=0) <= array.max(initial=0) < 1e12
-        )
-        if (array.dtype.name, array.ndim) != _LAYOUT[name] or not bounded:
-            raise ValueError(f"{name} has the wrong type or values")
-    terms, labels = arrays["weights"].shape
-    per_label = (settings.labels, set(settings.labels), settings.origin.support, arrays["bias"])
-    if labels < 1 or any(len(values) != labels for values in per_label):
-        raise ValueError("the labels do not match the weights")
-    if len(arrays["factors"]) != terms or not (arrays["factors"] > 1e-6).all():
-        raise ValueError("the factors do not match the weights")
-    linear = Linear(table_of(arrays["weights"]), arrays["bias"])
-    vectorizer = _vectorizer(settings.features, arrays)
-    if arrays["moments"].shape != (terms, 2) or (arrays["moments"] < 0).any():
-        raise ValueError("the moments do not match the weights")
-    memory = Memory(arrays["moments"], arrays["dropped"].tobytes())
+
+    def array(name: str) -> NDArray[Any]:
+        values = unpack(packed[name], _TYPES[name])
+        if (
+            values.dtype.kind == "f"
+            and not -1e12 < values.min(initial=0) <= values.max(initial=0) < 1e12
+        ):
+            raise ValueError(f"{name} is out of range")
+        return values
+
+    vectorizer, learned = both(
+        partial(_vectorizer, settings.features, array), partial(_learned, settings, array), None
+    )
+    linear, memory = learned
+    if not len(vectorizer) == linear.table.terms == len(memory.moments):
+        raise ValueError("the terms do not match the weights")
     return Contents(settings.labels, vectorizer, linear, _policy(settings), memory, settings.origin)
 
 
-def _vectorizer(features: _Features, arrays: Arrays) -> Vectorizer:
+def _learned(settings: _Settings, array: _Unpacker) -> tuple[Linear, Memory]:
+    return _linear(settings, array), _memory(array)
+
+
+def _linear(settings: _Settings, array: _Unpacker) -> Linear:
+    bias, offsets = array("bias"), np.append(0, np.cumsum(array("weight_counts"), dtype=np.int64))
+    entries = Rows(offsets, array("weight_labels").astype(np.uint32), array("weights"))
+    per_label = (settings.labels, set(settings.labels), settings.origin.support)
+    if any(len(values) != len(bias) for values in per_label):
+        raise ValueError("the labels do not match the bias")
+    if not offsets[-1] == len(entries.terms) == len(entries.values):
+        raise ValueError("the weights do not match their counts")
+    if entries.terms.max(initial=0) >= len(bias):
+        raise ValueError("a weight has no label")
+    return Linear(table_from(entries, len(bias), settings.sparse), bias)
+
+
+def _memory(array: _Unpacker) -> Memory:
+    moments = np.column_stack([array("sums"), array("squares")])
+    if moments.min(initial=0) < 0:
+        raise ValueError("a sum is negative")
+    return Memory(moments, array("dropped").tobytes())
+
+
+def _vectorizer(features: _Features, array: _Unpacker) -> Vectorizer:
     alphabet = unpack_alphabet(
-        arrays["alphabet_starts"], arrays["alphabet_entries"], arrays["alphabet_replacements"]
+        array("alphabet_starts"), array("alphabet_entries"), array("alphabet_replacements")
     )
     rules = features.stemming
     stemming = (
         stemming_for(rules.language, rules.drops_numbers, rules.stop_words) if rules else None
     )
-    words, pieces = arrays["words"].tobytes(), arrays["pieces"].tobytes()
-    terms = Terms(words, pieces, arrays["phrases"], features.piece_style)
+    words, pieces, factors = array("words").tobytes(), array("pieces").tobytes(), array("factors")
+    terms = Terms(words, pieces, array("phrases"), features.piece_style)
     first_piece, first_phrase = terms.bounds
-    members = words_of(terms.phrases)
-    if not first_piece or ((members >= first_piece) & (members != EDGE)).any():
+    if not first_piece or not within(terms.phrases, first_piece).all():
         raise ValueError("a phrase has a word that is not listed")
+    if factors.min(initial=1) <= 1e-6:
+        raise ValueError("a factor is not positive")
     weighting = Weighting(
-        arrays["factors"],
+        factors,
         features.sublinear_tf,
         first_piece,
         first_phrase,

@@ -1,23 +1,25 @@
 """The loop over passes and blocks, the same for every method."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from dragpush.decision.scoring import score_chosen
+from dragpush.fitting.blocks import Blocks
 from dragpush.learners import LEARNERS
-from dragpush.learners.learner import Block, Learner, Task
+from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
-from dragpush.runtime.arrays import Flags, Floats
+from dragpush.runtime.arrays import Flags, Floats, Integers
 from dragpush.runtime.progress import listening, report, tracked
-from dragpush.runtime.table import Linear, place_columns, zero_table
+from dragpush.runtime.table import DenseTable, Linear, place_columns, zero_table
 from dragpush.runtime.threads import map_in_order, stop_if_cancelled, usable_cores
 
 # Non-zeros × labels in one kernel call. Between calls, Ctrl-C and progress bars get their turn.
 _WORK_PER_STEP = 2**28
-_COLUMNS_PER_GROUP = 32  # as many as scoring holds in registers
+COLUMNS_PER_GROUP = 32  # as many as scoring holds in registers
+_GROUPS_FROM_DISK = 2
 
 
 class Fitted(NamedTuple):
@@ -26,83 +28,87 @@ class Fitted(NamedTuple):
 
 
 def fit(
-    blocks: Sequence[Block],
+    blocks: Blocks,
     task: Task,
     options: Options,
-    held_out: Sequence[Flags] = (),
+    held_out: Flags | None = None,
     resume: bool = False,
 ) -> Fitted:
-    """Documents are shuffled only within a block, so each block should be a fair sample.
-
-    `held_out` marks, in each block, documents to leave out and score. With `resume`, the learner
-    then learns from them too.
-    """
+    """`held_out` marks documents to leave out and score. With `resume`, the learner then learns
+    from them too."""
     recipe = LEARNERS[options.method]
     if not (task.against_rest or recipe.binary):
-        return _fit_together(blocks, task, options, held_out, resume)
+        return fit_together(blocks, task, options, held_out, resume)
 
     # Labels learned against the rest do not affect each other, so any grouping gives one result.
-    threads = min(options.threads or usable_cores(), task.labels)
-    per_round = threads * _COLUMNS_PER_GROUP // recipe.columns_per_label
+    threads = min(threads_for(blocks, options), task.labels)
+    per_round = threads * COLUMNS_PER_GROUP // recipe.columns_per_label
     count = min(threads * -(-task.labels // per_round), task.labels)
     # Commonest first: groups of rare labels need little work, and fill the threads' last gaps.
-    support = sum(np.bincount(block.labels.ids, minlength=task.labels) for block in blocks)
-    order = np.argsort(-np.asarray(support), kind="stable")
+    order = np.argsort(-np.bincount(blocks.labels.ids, minlength=task.labels), kind="stable")
     rank = np.argsort(order).astype(np.uint32)
-    ranked = [b._replace(labels=b.labels._replace(ids=rank[b.labels.ids])) for b in blocks]
+    ranked = replace(blocks, labels=blocks.labels._replace(ids=rank[blocks.labels.ids]))
     groups = [slice(*pair) for pair in pairwise(task.labels * n // count for n in range(count + 1))]
 
     def learn(group: slice) -> Fitted:
         weights = task.label_weights[order[group]]
         part = Task(task.terms, len(weights), True, weights, group.start)
         with listening(None):
-            return _fit_together(ranked, part, options, held_out, resume)
+            return fit_together(ranked, part, options, held_out, resume)
 
     table, bias = zero_table(task.terms, task.labels), np.empty(task.labels, np.float32)
-    scores = np.empty((sum(int(marks.sum()) for marks in held_out), task.labels), np.float32)
-    learned = tracked("Learning", map_in_order(learn, groups, threads), count)
+    scores = np.empty((0 if held_out is None else held_out.sum(), task.labels), np.float32)
+    learned = tracked("Learning", map_in_order(learn, groups, threads, ahead=1), count)
     for group, (linear, group_scores) in zip(groups, learned, strict=True):
-        place_columns(linear.table, order[group], table)
+        place_columns(cast(DenseTable, linear.table), order[group], table)
         bias[order[group]], scores[:, order[group]] = linear.bias, group_scores
     return Fitted(Linear(table, bias), scores)
 
 
-def _fit_together(
-    blocks: Sequence[Block], task: Task, options: Options, held_out: Sequence[Flags], resume: bool
+def threads_for(blocks: Blocks, options: Options) -> int:
+    """For groups of labels, each of which holds a table and a block."""
+    threads = options.threads or usable_cores()
+    return min(threads, _GROUPS_FROM_DISK) if blocks.rows.on_disk else threads
+
+
+def fit_together(
+    blocks: Blocks, task: Task, options: Options, held_out: Flags | None, resume: bool
 ) -> Fitted:
-    learner = LEARNERS[options.method].learner(task, options)
-    blocks = [block._replace(number=number) for number, block in enumerate(blocks)]
-    pairs = list(zip(blocks, held_out, strict=False))
-    first = [block._replace(weights=block.weights * ~marks) for block, marks in pairs] or blocks
+    learner = LEARNERS[options.method].learner(task._replace(on_disk=blocks.rows.on_disk), options)
+    first = blocks if held_out is None else blocks.only(~held_out)
     for block in first:
         learner.start(block)
-    random, done, passes = np.random.default_rng(options.seed), 0, learner.most_passes + resume
+    random = np.random.default_rng(options.seed) if learner.shuffles else None
+    done, passes = 0, learner.most_passes + resume
+
+    def run(some: Blocks) -> None:
+        for share in run_pass(learner.step, some, task.labels, random):
+            report("Learning", (done + share) / passes)
+
     while learner.next_pass():
-        _run_pass(learner, first, task, random, done, passes)
+        run(first)
         done += 1
     linear = learner.finish()
-    scores = [score_chosen(block.rows, np.flatnonzero(marks), linear) for block, marks in pairs]
-    if resume:
-        late = [block._replace(weights=block.weights * marks) for block, marks in pairs]
-        for each in (late, blocks):
-            _run_pass(learner, each, task, random, done, passes)
-    return Fitted(linear, np.concatenate([np.zeros((0, task.labels), np.float32), *scores]))
+    scores = blocks.scores(held_out, linear)
+    if resume and held_out is not None:
+        run(blocks.only(held_out))
+        run(blocks)
+    return Fitted(linear, scores)
 
 
-def _run_pass(
-    learner: Learner,
-    blocks: Sequence[Block],
-    task: Task,
-    random: np.random.Generator,
-    done: int,
-    passes: int,
-) -> None:
-    for place, block in enumerate(blocks):
+def run_pass(
+    step: Callable[[Block, Integers], None],
+    blocks: Blocks,
+    labels: int,
+    random: np.random.Generator | None,
+) -> Iterator[float]:
+    """Yields the share that is done."""
+    for block in blocks:
         order = np.flatnonzero(block.weights)
-        if learner.shuffles:
+        if random:
             random.shuffle(order)
-        steps = 1 + len(block.rows.terms) * task.labels // _WORK_PER_STEP
-        for step, visits in enumerate(np.array_split(order, steps), 1):
+        steps = 1 + len(block.rows.terms) * labels // _WORK_PER_STEP
+        for done, visits in enumerate(np.array_split(order, steps), 1):
             stop_if_cancelled()
-            learner.step(block, visits)
-            report("Learning", (done + (place + step / steps) / len(blocks)) / passes)
+            step(block, visits)
+            yield (block.number + done / steps) / len(blocks.rows)

@@ -11,8 +11,9 @@ from dragpush.decision.scoring import score
 from dragpush.learners.exact import Ascent, Rule
 from dragpush.learners.learner import Block, Task
 from dragpush.runtime.arrays import Floats
+from dragpush.runtime.entries import dense_table, entries_of, with_rows
 from dragpush.runtime.rows import Rows
-from dragpush.runtime.table import Linear, table_of
+from dragpush.runtime.table import Linear
 
 _STIFFNESS = 2.0  # ρ
 _DOCUMENTS_PER_STIFFNESS = 20  # that bring new labels
@@ -31,8 +32,8 @@ def adjust(
     margin: float,
     first_new_label: int,
     seed: int,
-) -> None:
-    """In place. `margin` is the method's usual one."""
+) -> Linear:
+    """It may overwrite the weights. `margin` is the method's usual one."""
     # Dividing a term's weights by √r and multiplying its values by √r leaves every score as it is,
     # and makes an ordinary step on them a step scaled by r.
     touched, terms = np.unique(block.rows.terms, return_inverse=True)
@@ -43,8 +44,10 @@ def adjust(
     roots = (1 / np.sqrt(1 + stiffness * mass[touched])).astype(np.float32)
     rows = Rows(block.rows.offsets, terms.astype(np.uint32), block.rows.values * roots[terms])
     block = block._replace(rows=rows)
-    scaled = Linear(table_of(linear.table.matrix[touched] / roots[:, None]), linear.bias)
     labels = len(linear.bias)
+    table = dense_table(entries_of(linear.table, touched.astype(np.int64)), labels)
+    table.matrix[:] /= roots[:, None]
+    scaled = Linear(table, linear.bias)
     emphasis = np.where(np.arange(labels) < first_new_label, 1, _NEW_LABEL_WEIGHT).astype(
         np.float32
     )
@@ -52,10 +55,10 @@ def adjust(
 
     random, visits = np.random.default_rng(seed), np.flatnonzero(np.diff(rows.offsets))
     ascent = Ascent(task, Rule(_COST, 0.01 * margin, margin, bias_feature=0.0), _PASSES)
-    level = np.einsum("t,tk->k", mean[touched] * roots, scaled.table.matrix) + linear.bias
+    level = np.einsum("t,tk->k", mean[touched] * roots, table.matrix) + linear.bias
     for _ in range(_PASSES):
         ascent.step(scaled, block, random.permutation(visits))
-        linear.bias[:] = level - np.einsum("t,tk->k", mean[touched] * roots, scaled.table.matrix)
+        linear.bias[:] = level - np.einsum("t,tk->k", mean[touched] * roots, table.matrix)
 
     # Whatever is still wrong gets the smallest step that puts it right.
     insistent = Ascent(task, Rule(_INSISTENT_COST, 0.0, _LEAST_MARGIN * margin, 0.0), _SWEEPS)
@@ -65,4 +68,5 @@ def adjust(
         if not len(wrong):
             break
         insistent.step(scaled, block, random.permutation(wrong))
-    linear.table.matrix[touched] = scaled.table.matrix * roots[:, None]
+    table.matrix[:] *= roots[:, None]
+    return Linear(with_rows(linear.table, touched.astype(np.int64), table), linear.bias)

@@ -8,22 +8,29 @@ import numpy as np
 from dragpush.decision.calibration import share_of_wrong_labels
 from dragpush.features.corpus import Corpus
 from dragpush.features.fitting import Weighed, uses_labels, weigh_corpus
+from dragpush.features.memory import moments_of
 from dragpush.features.style import SHORT
+from dragpush.fitting.blocks import Blocks
+from dragpush.fitting.compaction import tolerance_for
 from dragpush.fitting.folds import assign_folds, distinct_texts, hold_out
 from dragpush.fitting.passes import Fitted, fit
+from dragpush.fitting.shortlists import fit_sparse
+from dragpush.fitting.teams import SHARED_METHODS, fit_in_teams
 from dragpush.inputs.examples import Examples
 from dragpush.learners import LEARNERS
 from dragpush.learners.exact import DEFAULT_COST
-from dragpush.learners.learner import Block, Task
+from dragpush.learners.learner import Task
 from dragpush.options import Options
 from dragpush.runtime.arrays import Flags, Floats, Integers
 from dragpush.runtime.progress import listening, tracked
+from dragpush.runtime.rounding import grid_for
 from dragpush.runtime.table import Linear
 from dragpush.runtime.threads import map_in_order, usable_cores
 
 _FOLDS = 5
 _FOLDS_BELOW = 2000  # documents; a tenth of fewer is too small a sample
-_MOST_HELD_OUT = 10_000  # which already gives an estimate within a point
+_HELD_OUT = 400, 10_000  # at most, by the number of labels; the latter is good to a point
+_MOST_SCORES = 2**24
 _LEAST_PER_LABEL = 5
 _NOISY_COSTS = {0.15: 0.06, 0.06: 0.125}  # from this share of wrong labels on, this cost is best
 
@@ -39,7 +46,10 @@ class Learned(NamedTuple):
 def learn(
     corpus: Corpus, examples: Examples, options: Options, every_document: bool = False
 ) -> Learned:
-    """It may overwrite the corpus's counts. `every_document` holds each one out in its turn."""
+    """It may overwrite the corpus's counts, unless there is a `max_size` to search for.
+
+    `every_document` holds each one out in its turn.
+    """
     choose_cost = options.method == "exact" and options.cost is None
     if choose_cost:
         # Short texts are easily memorised, the more so when each label is learned on its own.
@@ -70,7 +80,8 @@ def _splits(
     if texts < _FOLDS_BELOW or every_document:
         folds = assign_folds(keys, labels, _FOLDS, options.seed)
         return [folds == fold for fold in range(_FOLDS)]
-    held = hold_out(keys, labels, min(options.holdout, _MOST_HELD_OUT / texts), options.seed)
+    most = np.clip(_MOST_SCORES // len(examples.names), *_HELD_OUT)
+    held = hold_out(keys, labels, min(options.holdout, most / texts), options.seed)
     return [held] if held.any() else []
 
 
@@ -82,37 +93,41 @@ class _Trainer:
         self.resumes = len(self.splits) == 1 and LEARNERS[options.method].resumes
         self.shared = None
         if self.resumes or not (self.splits and uses_labels(corpus, options)):
-            included = np.flatnonzero(~self.splits[0]) if self.resumes else None
+            included = ~self.splits[0] if self.resumes else None
             self.shared = weigh_corpus(
-                corpus, examples.labels, options, included, consume=True, thin=True
+                corpus, examples.labels, options, included, consume=not options.max_size, thin=True
             )
 
     def run(self, options: Options) -> Learned:
         rows = np.concatenate([np.zeros(0, np.int64), *map(np.flatnonzero, self.splits)])
         if self.resumes or not self.splits:
-            weighed, fitted = self._fit(options, self.splits)
+            weighed, fitted = self._fit(options, next(iter(self.splits), None))
             return Learned(weighed, fitted.linear, options, rows, fitted.held_out_scores)
 
-        # The validations and the final fit are independent, so they share the cores.
-        jobs = [*([split] for split in self.splits), []]
-        inner = replace(options, threads=max((options.threads or usable_cores()) // len(jobs), 1))
+        # The validations and the final fit are independent, so in memory they share the cores.
+        jobs, threads = [*self.splits, None], options.threads or usable_cores()
+        together = threads if self.corpus.counts.is_whole else 1
+        inner = replace(options, threads=max(threads // min(len(jobs), together), 1))
 
-        def job(held_out: list[Flags]) -> tuple[Floats, tuple[Weighed, Linear] | None]:
+        def job(held_out: Flags | None) -> tuple[Floats, tuple[Weighed, Linear] | None]:
             with listening(None):
                 weighed, (linear, scores) = self._fit(inner, held_out)
-            return scores, None if held_out else (weighed, linear)
+            return scores, (weighed, linear) if held_out is None else None
 
-        done = tracked("Learning", map_in_order(job, jobs, options.threads), len(jobs))
+        done = tracked("Learning", map_in_order(job, jobs, together), len(jobs))
         scores, models = zip(*done, strict=True)
         weighed, linear = models[-1]
         return Learned(weighed, linear, options, rows, np.concatenate(scores))
 
-    def _fit(self, options: Options, held_out: list[Flags]) -> tuple[Weighed, Fitted]:
-        examples, included = self.examples, np.flatnonzero(~held_out[0]) if held_out else None
-        weighed = self.shared or weigh_corpus(
-            self.corpus, examples.labels, options, included, thin=True
-        )
-        task = Task(weighed.terms, len(examples.names), examples.multilabel, examples.label_weights)
-        # In memory, one block: only then is the shuffle fair to input that is sorted by label.
-        block = Block(weighed.rows, examples.labels, examples.weights)
-        return weighed, fit([block], task, options, held_out, self.resumes)
+    def _fit(self, options: Options, held_out: Flags | None) -> tuple[Weighed, Fitted]:
+        _, names, labels, multilabel, weights, label_weights = self.examples
+        included = None if held_out is None else ~held_out
+        weighed = self.shared or weigh_corpus(self.corpus, labels, options, included, thin=True)
+        rows, task = weighed.shards, Task(weighed.terms, len(names), multilabel, label_weights)
+        job = task, options, held_out, self.resumes
+        if options.method == "exact" and options.budget.calls_for_sparse_table(*task[:2]):
+            grid = grid_for(moments_of(rows, task.terms), len(weights), tolerance_for(options))
+            return weighed, fit_sparse(Blocks(rows.local(), labels, weights), *job, grid)
+        if len(rows.shelves) > 1 and options.method in SHARED_METHODS:
+            return weighed, fit_in_teams(rows, labels, weights, *job)
+        return weighed, fit(Blocks(rows.local(), labels, weights), *job)

@@ -22,6 +22,11 @@ class Examples(NamedTuple):
     weights: Floats
     label_weights: Floats  # for multi-label data; otherwise `weights` includes them
 
+    def take(self, order: Integers) -> "Examples":
+        return self._replace(
+            rows=self.rows[order], labels=self.labels.take(order), weights=self.weights[order]
+        )
+
 
 def gather(
     labels: Encoded,

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from dragpush.inputs.columns import as_list, columns_of, is_missing
 from dragpush.runtime.arrays import Flags, Integers
 from dragpush.runtime.errors import DragpushError
+from dragpush.runtime.shards import Shards, Shelf
 from dragpush.runtime.text_block import TextBlock
 from dragpush.runtime.threads import usable_cores
 
@@ -20,6 +22,8 @@ _SMALLEST_BLOCK = 2**15  # worth a hop to another thread
 
 class Texts(ABC):
     """A sequence of documents that can be read any number of times, by several threads."""
+
+    teams = 0  # the workers of a cluster that holds the documents
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -41,16 +45,25 @@ class Texts(ABC):
     def _sizes(self) -> Integers:
         """Each document's length, in bytes or characters."""
 
-    def spans(self, largest: int) -> list[slice]:
+    def sharded(self, parts: list[list[Integers]], threads: int | None) -> "Shards[Texts]":
+        """`parts` has, for each team, the rows of each of its shards."""
+        sizes = [list(map(len, team)) for team in parts]
+        shelves = [
+            Shelf(partial(_take_part, self, team), counts, not self.teams, threads)
+            for team, counts in zip(parts, sizes, strict=True)
+        ]
+        return Shards(shelves, sizes)
+
+    def spans(self, largest: int, overhead: int = 0) -> list[slice]:
         """Runs of documents of up to about that size; smaller if that gives threads a share each.
 
-        No result depends on where they fall.
+        Each document counts as `overhead` more. No result depends on where the runs fall.
         """
         sizes = self._sizes()
         if not len(sizes):
             return []
         check_size(int(sizes.max()))
-        ends = np.cumsum(sizes + _DOCUMENT_OVERHEAD)
+        ends = np.cumsum(sizes + (_DOCUMENT_OVERHEAD + overhead))
         total = int(ends[-1])
         blocks = max(-(-total // largest), min(total // _SMALLEST_BLOCK, usable_cores()))
         cuts = np.searchsorted(ends, np.arange(1, blocks) * (total // blocks)) + 1
@@ -59,6 +72,10 @@ class Texts(ABC):
 
 
 Documents = Iterable[Any] | Texts
+
+
+def _take_part(texts: Texts, parts: list[Integers], place: int) -> Texts:
+    return texts.take(parts[place])
 
 
 def check_size(size: int) -> None:

@@ -19,15 +19,27 @@ class Recipe(NamedTuple):
     resumes: bool = False  # after `finish`, more steps improve the same weights
     margin: float = 0.25  # a comfortable lead, in its scores
     sharpness: float = 11.0  # a typical one, for when none can be measured
+    tolerance: float = 0.0003  # a change of its scores too small to matter
+    bytes_per_weight: int = 16  # of the final table, while it learns
 
 
 LEARNERS: dict[Method, Recipe] = {
-    "exact": Recipe(Exact, columns_per_label=1, resumes=True, margin=1.0, sharpness=4.0),
+    "exact": Recipe(
+        Exact,
+        columns_per_label=1,
+        resumes=True,
+        margin=1.0,
+        sharpness=4.0,
+        tolerance=0.004,
+        bytes_per_weight=4,
+    ),
     "centroid": Recipe(Centroid),
     "dragpushing": Recipe(DragPushing),
     "lmdp": Recipe(LargeMarginDragPushing),
-    "generalized-centroid": Recipe(GeneralizedCentroid, binary=True, columns_per_label=1),
-    "tangent": Recipe(Tangent, binary=True),
+    "generalized-centroid": Recipe(
+        GeneralizedCentroid, binary=True, columns_per_label=1, bytes_per_weight=24
+    ),
+    "tangent": Recipe(Tangent, binary=True, bytes_per_weight=80),
 }
 
 

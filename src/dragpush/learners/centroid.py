@@ -6,7 +6,7 @@ from dragpush.learners.class_sums import ClassSums
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles, Integers
-from dragpush.runtime.table import Linear, Table, scale_labels, squared_norms, table_of
+from dragpush.runtime.table import DenseTable, Linear, scale_labels, squared_norms, table_of
 
 
 class Centroid:
@@ -29,7 +29,7 @@ class Centroid:
     def finish(self) -> Linear:
         return self.normalised(self.summed_centroids())
 
-    def summed_centroids(self) -> Table:
+    def summed_centroids(self) -> DenseTable:
         """Against the rest, label k has two: its own in column k, the rest's in k + labels."""
         if self.task.against_rest:
             own, everything = np.hsplit(self.class_sums.table.matrix, [-1])
@@ -37,7 +37,7 @@ class Centroid:
         sums = self.class_sums.table
         return sums._replace(cells=sums.cells.astype(np.float32, copy=False))
 
-    def normalised(self, sums: Table) -> Linear:
+    def normalised(self, sums: DenseTable) -> Linear:
         """Eq. 2, so that a score is a cosine (eq. 3), or its lead over the rest's cosine."""
         normalise(sums)
         if self.task.against_rest:
@@ -45,7 +45,7 @@ class Centroid:
         return Linear(sums, np.zeros(sums.labels, np.float32))
 
 
-def normalise(table: Table, length: float = 1) -> None:
+def normalise(table: DenseTable, length: float = 1) -> None:
     scale_labels(table, length * inverse_norms(squared_norms(table)))
 
 

@@ -1,12 +1,14 @@
 """The sum of each label's documents (Tan 2007, eq. 1), which every method starts from."""
 
+from copy import copy
+
 import numpy as np
 
 from dragpush.learners.learner import Block, Task
 from dragpush.runtime.arrays import Doubles, Floats, double, signed, unsigned
 from dragpush.runtime.kernel import kernel
 from dragpush.runtime.rows import row_at
-from dragpush.runtime.table import Table, add_row, get_weight, zero_table
+from dragpush.runtime.table import DenseTable, add_row, get_weight, zero_table
 
 _TILE = 128  # terms transposed at a time, so that they stay in the cache
 
@@ -27,6 +29,12 @@ class ClassSums:
     def add(self, block: Block) -> None:
         _add_documents(self.task, block, self.table, self.masses)
 
+    def plus(self, other: "ClassSums") -> "ClassSums":
+        total = copy(self)
+        total.table = self.table._replace(cells=self.table.cells + other.table.cells)
+        total.masses = self.masses + other.masses
+        return total
+
     def means(self) -> Floats:
         """Labels × 2 × terms: the centroids of each label and of the rest, or zeros for none."""
         masses = np.column_stack([self.masses[:-1], self.masses[-1] - self.masses[:-1]])
@@ -36,7 +44,7 @@ class ClassSums:
 
 
 @kernel
-def _divide_sums(sums: Table, shares: Doubles, means: Floats) -> None:
+def _divide_sums(sums: DenseTable, shares: Doubles, means: Floats) -> None:
     labels = len(means)
     for start in range(0, sums.terms, _TILE):
         for label in range(labels):
@@ -48,7 +56,7 @@ def _divide_sums(sums: Table, shares: Doubles, means: Floats) -> None:
 
 
 @kernel
-def _add_documents(task: Task, block: Block, sums: Table, masses: Doubles) -> None:
+def _add_documents(task: Task, block: Block, sums: DenseTable, masses: Doubles) -> None:
     for index in range(len(block.weights)):
         document, weight = row_at(block.rows, index), double(block.weights[index])
         if not weight:

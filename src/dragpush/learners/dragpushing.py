@@ -17,8 +17,8 @@ from dragpush.runtime.ranking import position_of_largest
 from dragpush.runtime.rows import Row, visit
 from dragpush.runtime.table import (
     SLACK,
+    DenseTable,
     Linear,
-    Table,
     get_weight,
     score_row,
     set_weight,
@@ -33,7 +33,7 @@ _EMPTIED = 1e-9
 class Centroids(NamedTuple):
     """A normalised centroid (eq. 7 and 9) is its sum times its inverse norm."""
 
-    sums: Table
+    sums: DenseTable
     squared_norms: Doubles
     inverse_norms: Floats
 

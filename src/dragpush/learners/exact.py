@@ -16,10 +16,11 @@ from dragpush.runtime.arrays import Floats, Ids, Integers, double, signed, singl
 from dragpush.runtime.kernel import inline, kernel
 from dragpush.runtime.ranking import position_of_largest
 from dragpush.runtime.rows import Row, squared_length, visit
+from dragpush.runtime.spill import Spill, store
 from dragpush.runtime.table import SLACK, Linear, add_row, score_with_bias
 
 DEFAULT_COST = 1.0
-_DEFAULT_PASSES = 3
+DEFAULT_PASSES = 3
 _TOLERANCE = 0.5
 _ROUNDS = 3  # of steps on one visit; each may add a rival
 
@@ -53,18 +54,19 @@ class Ascent:
         self.task, self.rule = task, rule
         # More places than the visits can fill; against the rest, one for each label.
         self.places = task.labels if task.against_rest else min(task.labels - 1, _ROUNDS * passes)
-        self.pushes: dict[int, Pushes] = {}
+        self.pushes: Spill[Pushes] | dict[int, Pushes] = store(task.on_disk)
         self.scratch = Scratch(*np.zeros((3, task.labels + SLACK), np.float32))
 
     def step(self, linear: Linear, block: Block, visits: Integers) -> None:
         against_rest, documents = self.task.against_rest, len(block.weights)
-        if block.number not in self.pushes:
-            self.pushes[block.number] = Pushes(
-                np.zeros((documents, 0 if against_rest else self.places), np.uint32),
-                np.zeros((documents, self.places), np.float32),
-            )
+        if block.number in self.pushes:
+            pushes = self.pushes[block.number]
+        else:
+            rivals = np.zeros((documents, 0 if against_rest else self.places), np.uint32)
+            pushes = Pushes(rivals, np.zeros((documents, self.places), np.float32))
         ascend = _ascend_against_rest if against_rest else _ascend
-        ascend(self.task, linear, self.pushes[block.number], self.rule, block, visits, self.scratch)
+        ascend(self.task, linear, pushes, self.rule, block, visits, self.scratch)
+        self.pushes[block.number] = pushes
 
 
 class Exact:
@@ -73,7 +75,7 @@ class Exact:
     def __init__(self, task: Task, options: Options) -> None:
         self.task = task
         self.class_sums = ClassSums(task, precise=False, with_rest=False)
-        self.passes, self.most_passes = 0, options.passes_or(_DEFAULT_PASSES)
+        self.passes, self.most_passes = 0, options.passes_or(DEFAULT_PASSES)
         cost = DEFAULT_COST if options.cost is None else options.cost
         rule = Rule(cost, tolerance=_TOLERANCE / max(self.most_passes, 1) ** 2)
         self.ascent = Ascent(task, rule, self.most_passes + 2)  # with the passes after a hold-out

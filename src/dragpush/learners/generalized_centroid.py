@@ -13,7 +13,7 @@ from dragpush.runtime.arrays import Floats, Integers
 from dragpush.runtime.kernel import kernel
 from dragpush.runtime.ranking import best_f1_threshold
 from dragpush.runtime.rows import row_at
-from dragpush.runtime.table import SLACK, Linear, Table, score_row, table_of
+from dragpush.runtime.table import SLACK, DenseTable, Linear, score_row, table_of
 
 
 class GeneralizedCentroid:
@@ -51,7 +51,7 @@ class GeneralizedCentroid:
 
 @kernel
 def _score_documents(
-    task: Task, normals: Table, block: Block, visits: Integers, scores: Floats, weights: Floats
+    task: Task, normals: DenseTable, block: Block, visits: Integers, scores: Floats, weights: Floats
 ) -> None:
     for turn in range(len(visits)):
         score_row(normals, row_at(block.rows, visits[turn]), scores[turn])

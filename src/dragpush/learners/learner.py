@@ -17,6 +17,7 @@ class Task(NamedTuple):
     against_rest: bool  # a yes or no for each label, not a choice among them
     label_weights: Floats  # against the rest, a factor on the weights of a label's own documents
     first: int = 0
+    on_disk: bool = False  # the blocks are, and so is what a learner keeps for each document
 
 
 class Block(NamedTuple):

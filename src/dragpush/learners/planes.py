@@ -4,10 +4,10 @@ import numpy as np
 
 from dragpush.learners.centroid import inverse_norms
 from dragpush.runtime.arrays import Doubles
-from dragpush.runtime.table import Linear, Table, scale_labels, squared_norms
+from dragpush.runtime.table import DenseTable, Linear, scale_labels, squared_norms
 
 
-def as_distances(normals: Table, thresholds: Doubles) -> Linear:
+def as_distances(normals: DenseTable, thresholds: Doubles) -> Linear:
     """Scores as signed distances from the planes, so that labels can be ranked. No yes or no
     changes."""
     factors = inverse_norms(squared_norms(normals))

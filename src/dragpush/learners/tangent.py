@@ -23,7 +23,7 @@ from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles, Flags, Floats, Integers, double
 from dragpush.runtime.kernel import inline, kernel
 from dragpush.runtime.rows import Row, row_at
-from dragpush.runtime.table import SLACK, Linear, Table, score_row, set_weight, table_of
+from dragpush.runtime.table import SLACK, DenseTable, Linear, score_row, set_weight, table_of
 from dragpush.runtime.vectors import copy, dot
 
 _DEFAULT_PASSES = {"projection": 12, "alternating": 24}
@@ -42,7 +42,7 @@ class Planes(NamedTuple):
     error_sums: Doubles
     error_masses: Doubles
     centroids: Floats
-    table: Table  # the normals again, by term, for scoring
+    table: DenseTable  # the normals again, by term, for scoring
     thresholds: Doubles
     lengths: Doubles  # a typical |d|
     clearances: Doubles

@@ -33,6 +33,14 @@ class IdLists(NamedTuple):
         places = np.repeat(self.offsets[rows] - taken.offsets[:-1], sizes) + np.arange(sizes.sum())
         return taken._replace(ids=self.ids[places])
 
+    def part(self, span: slice) -> "IdLists":
+        offsets = self.offsets[span.start : span.stop + 1]
+        return IdLists(offsets - offsets[0], self.ids[offsets[0] : offsets[-1]])
+
+    def inverted(self, count: int) -> "IdLists":
+        """For each of that many ids, the lists that have it."""
+        return lists_of_pairs(self.ids.astype(np.int64), self.owners, count)
+
     def filtered(self, kept: Flags) -> "IdLists":
         """`kept` has a flag for each item of `ids`."""
         return IdLists(np.append(0, np.cumsum(kept))[self.offsets], self.ids[kept])

@@ -21,5 +21,9 @@ def from_scipy(matrix: Any) -> Rows:
     return Rows(
         matrix.indptr.astype(np.int64),
         matrix.indices.astype(np.uint32),
-        matrix.data.astype(np.float32),
+        matrix.data.astype(np.float32, copy=False),
     )
+
+
+def transposed(rows: Rows, terms: int) -> Rows:
+    return from_scipy(to_scipy(rows, terms).T.tocsr())

@@ -1,9 +1,10 @@
-"""The best score in a row, and the best place to cut a ranking."""
+"""The best scores in a row, and the best place to cut a ranking."""
 
 import numpy as np
 
-from dragpush.runtime.arrays import Floats, signed
-from dragpush.runtime.kernel import inline
+from dragpush.runtime.arrays import Floats, Ids, signed, single
+from dragpush.runtime.kernel import inline, kernel, loop
+from dragpush.runtime.rows import Rows, row_at
 
 _LOW_HALF = 0xFFFF_FFFF
 
@@ -19,6 +20,42 @@ def position_of_largest(scores: Floats, count: int) -> int:
         ordered = bits ^ ((bits >> 31) & 0x7FFF_FFFF)
         best = max(best, (ordered << 32) | (_LOW_HALF - position))
     return _LOW_HALF - (best & _LOW_HALF)
+
+
+@loop
+def positions_of_largest(values: Floats, positions: Ids) -> int:
+    """Fill `positions` with those of the largest positive values, in order. Returns how many."""
+    count, floor = 0, single(0)
+    for position in range(len(values)):
+        if values[position] > floor:
+            count = min(count + 1, len(positions))
+            place = count - 1
+            while place and values[positions[place - 1]] < values[position]:
+                positions[place] = positions[place - 1]
+                place -= 1
+            positions[place] = position
+            if count == len(positions):
+                floor = values[positions[count - 1]]
+    return count
+
+
+def largest_in_each(rows: Rows, most: int) -> Rows:
+    """Each row's largest positive values, largest first."""
+    room = int(np.minimum(np.diff(rows.offsets), most).sum())
+    kept = Rows(np.zeros_like(rows.offsets), np.empty(room, np.uint32), np.empty(room, np.float32))
+    _keep_largest(rows, np.empty(most, np.uint32), kept)
+    return Rows(kept.offsets, kept.terms[: kept.offsets[-1]], kept.values[: kept.offsets[-1]])
+
+
+@kernel
+def _keep_largest(rows: Rows, positions: Ids, out: Rows) -> None:
+    for index in range(len(rows.offsets) - 1):
+        row, start = row_at(rows, index), out.offsets[index]
+        count = positions_of_largest(row.values, positions)
+        for place in range(count):
+            out.terms[start + place] = row.terms[positions[place]]
+            out.values[start + place] = row.values[positions[place]]
+        out.offsets[index + 1] = start + count
 
 
 def best_f1_threshold(scores: Floats, signed_weights: Floats) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from dragpush.runtime.arrays import Floats, Ids, Integers, single, unsigned
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.intrinsics import prefetch
-from dragpush.runtime.kernel import inline, summing
+from dragpush.runtime.kernel import inline, kernel, summing
 
 
 class Row(NamedTuple):
@@ -49,9 +49,23 @@ def squared_length(row: Row) -> float:
 
 
 def take_rows(rows: Rows, chosen: Integers) -> Rows:
-    offsets, terms = IdLists(rows.offsets, rows.terms).take(chosen)
-    values = IdLists(rows.offsets, rows.values.view(np.uint32)).take(chosen).ids
-    return Rows(offsets, terms, values.view(np.float32))
+    offsets = np.append(0, np.cumsum(rows.offsets[chosen + 1] - rows.offsets[chosen]))
+    taken = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
+    _copy_rows(rows, chosen.astype(np.int64), taken)
+    return taken
+
+
+@kernel
+def _copy_rows(rows: Rows, chosen: Integers, out: Rows) -> None:
+    for turn in range(len(chosen)):
+        source, copy = visit(rows, chosen, turn), row_at(out, turn)
+        for i in range(len(source.terms)):
+            copy.terms[i], copy.values[i] = source.terms[i], source.values[i]
+
+
+def owners_of(rows: Rows) -> Integers:
+    """For each value, its row."""
+    return IdLists(rows.offsets, rows.terms).owners
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:

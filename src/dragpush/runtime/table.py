@@ -1,7 +1,7 @@
-"""The term × label weight table.
+"""The term × label weight table, in two layouts.
 
-Kernels reach it only through the primitives `score_row`, `get_weight` and `set_weight`, which Numba
-resolves by the table's class. Another layout needs those three, and no change to any learner.
+Kernels reach it through the primitives `score_row`, `get_weight` and `set_weight`, which Numba
+resolves by the table's class. Learners change dense tables; a sparse one is only read.
 """
 
 from collections.abc import Callable
@@ -11,11 +11,11 @@ import numpy as np
 from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
-from dragpush.runtime.arrays import Doubles, Floats, Integers, double, unsigned
+from dragpush.runtime.arrays import Doubles, Floats, Integers, double, signed, unsigned
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.intrinsics import weighted_sum
 from dragpush.runtime.kernel import INLINE_OPTIONS, Function, inline, kernel
-from dragpush.runtime.rows import Row
+from dragpush.runtime.rows import Row, Rows, row_at
 
 MAX_TABLE_BYTES = 8 * 2**30
 # Scoring works on whole vectors, so it reads past a row of weights and writes past the scores.
@@ -37,7 +37,15 @@ class DenseTable(NamedTuple):
         return self.cells[:-SLACK].reshape(self.terms, self.width)[:, : self.labels]
 
 
-Table = DenseTable
+class SparseTable(NamedTuple):
+    """For thousands of labels, where each term has weights for only a few."""
+
+    entries: Rows  # a row for each term, of labels and their weights
+    terms: int
+    labels: int
+
+
+Table = DenseTable | SparseTable
 
 
 class Linear(NamedTuple):
@@ -47,13 +55,13 @@ class Linear(NamedTuple):
     bias: Floats
 
 
-def zero_table(terms: int, labels: int, dtype: DTypeLike = np.float32) -> Table:
+def zero_table(terms: int, labels: int, dtype: DTypeLike = np.float32) -> DenseTable:
     size = 4 * terms * labels
     if size > MAX_TABLE_BYTES:
         raise DragpushError(
             f"{terms:,} terms × {labels:,} labels need {size / 2**30:,.1f} GiB of weights, and the "
             f"limit is {MAX_TABLE_BYTES // 2**30} GiB. Keep fewer terms with max_features or "
-            "min_df, or check that the labels are categories and not ids."
+            "min_df, or use the default method, whose table can be sparse."
         )
     # Rows that start on cache lines score a quarter faster, which is worth a little padding.
     padded = -(-labels // _LINE) * _LINE
@@ -63,7 +71,7 @@ def zero_table(terms: int, labels: int, dtype: DTypeLike = np.float32) -> Table:
     return DenseTable(cells[start : start + terms * width + SLACK], terms, labels, width)
 
 
-def table_of(matrix: NDArray[Any]) -> Table:
+def table_of(matrix: NDArray[Any]) -> DenseTable:
     """A copy of a terms × labels matrix."""
     table = zero_table(*matrix.shape)
     table.matrix[:] = matrix
@@ -126,6 +134,17 @@ def _score_dense(table: DenseTable, row: Row, scores: Floats) -> None:
         _sum_8(table.cells, table.width, first, row.terms, row.values, scores)
 
 
+@_implements(score_row, SparseTable)
+def _score_sparse(table: SparseTable, row: Row, scores: Floats) -> None:
+    for label in range(table.labels):
+        scores[label] = 0
+    for i in range(len(row.terms)):
+        labels, weights = row_at(table.entries, signed(row.terms[i]))
+        value = row.values[i]
+        for j in range(len(labels)):
+            scores[labels[j]] += value * weights[j]
+
+
 @_implements(get_weight, DenseTable)
 def _get_dense(table: DenseTable, term: int, label: int) -> Any:
     return table.cells[unsigned(term * table.width + label)]
@@ -136,7 +155,7 @@ def _set_dense(table: DenseTable, term: int, label: int, weight: float) -> None:
     table.cells[unsigned(term * table.width + label)] = weight
 
 
-def squared_norms(table: Table) -> Doubles:
+def squared_norms(table: DenseTable) -> Doubles:
     """Of each label's weights."""
     squares = np.zeros(table.labels)
     _add_squares(table, squares)
@@ -144,19 +163,19 @@ def squared_norms(table: Table) -> Doubles:
 
 
 @kernel
-def _add_squares(table: Table, squares: Doubles) -> None:
+def _add_squares(table: DenseTable, squares: Doubles) -> None:
     for term in range(table.terms):
         weights = table.cells[unsigned(term * table.width) :]
         for label in range(table.labels):
             squares[label] += double(weights[label]) * weights[label]
 
 
-def scale_labels(table: Table, factors: Doubles) -> None:
+def scale_labels(table: DenseTable, factors: Doubles) -> None:
     _scale(table, factors.astype(np.float32))
 
 
 @kernel
-def _scale(table: Table, factors: Floats) -> None:
+def _scale(table: DenseTable, factors: Floats) -> None:
     for term in range(table.terms):
         weights = table.cells[unsigned(term * table.width) :]
         for label in range(table.labels):
@@ -164,7 +183,7 @@ def _scale(table: Table, factors: Floats) -> None:
 
 
 @kernel
-def place_columns(part: Table, labels: Integers, whole: Table) -> None:
+def place_columns(part: DenseTable, labels: Integers, whole: DenseTable) -> None:
     for term in range(part.terms):
         for column in range(part.labels):
             set_weight(whole, term, labels[column], get_weight(part, term, column))

@@ -40,9 +40,12 @@ if hasattr(os, "register_at_fork"):
 
 
 def map_in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None, ahead: int = 4
 ) -> Iterator[Result]:
-    """Like `map`. Results come in order, so what is merged from them never depends on `threads`."""
+    """Like `map`. Results come in order, so what is merged from them never depends on `threads`.
+
+    Each thread works up to `ahead` items in advance.
+    """
     workers = threads or usable_cores()
     if workers == 1 or (isinstance(items, Sized) and len(items) <= 1):
         yield from map(work, items)
@@ -55,14 +58,14 @@ def map_in_order(
         stop_if_cancelled()
         return work(item)
 
-    ahead: deque[Future[Result]] = deque()
+    pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            ahead.append(pool.submit(work_unless_cancelled, item))
-            if len(ahead) > 4 * workers:
-                yield _result_of(ahead.popleft())
-        while ahead:
-            yield _result_of(ahead.popleft())
+            pending.append(pool.submit(work_unless_cancelled, item))
+            if len(pending) > ahead * workers:
+                yield _result_of(pending.popleft())
+        while pending:
+            yield _result_of(pending.popleft())
     finally:
         cancellations[-1].set()
 

@@ -12,8 +12,9 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 
 from dragpush.inputs.labels import Encoded, Label
 from dragpush.options import Options
+from dragpush.runtime.entries import dense_table
 from dragpush.runtime.id_lists import lists_of_matrix, one_each
-from dragpush.runtime.table import Linear
+from dragpush.runtime.table import DenseTable, Linear
 
 Array = NDArray[Any]
 _NEVER = -1e6  # the score of a class that no document taught
@@ -74,7 +75,9 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         return table[:, 1:] - table[:, :1] if binary else table
 
     def _coefficients(self, linear: Linear) -> tuple[Array, Array]:
-        return self._by_class(linear.table.matrix, 0.0).T, self._by_class(linear.bias[None])[0]
+        table = linear.table
+        dense = table if isinstance(table, DenseTable) else dense_table(table.entries, table.labels)
+        return self._by_class(dense.matrix, 0.0).T, self._by_class(linear.bias[None])[0]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

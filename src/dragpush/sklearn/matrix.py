@@ -13,10 +13,11 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.passes import fit
 from dragpush.inputs.examples import gather
 from dragpush.inputs.weights import ClassWeight
-from dragpush.learners.learner import Block, Task
+from dragpush.learners.learner import Task
 from dragpush.options import Method, Options, Rotation
 from dragpush.runtime.matrices import from_scipy
 from dragpush.sklearn.base import (
@@ -47,9 +48,9 @@ class _MatrixClassifier(LinearClassifier):
         examples = gather(labels, None, sample_weight, self.get_params().get("class_weight"))
         matrix, scale = self._prepared(sparse.csr_array(X)[examples.rows])
         task = Task(X.shape[1], len(examples.names), examples.multilabel, examples.label_weights)
-        block = Block(from_scipy(matrix), examples.labels, examples.weights)
+        blocks = Blocks.whole(from_scipy(matrix), examples.labels, examples.weights)
         self._adopt(classes, labels, examples.names)
-        weights, self.intercept_ = self._coefficients(fit([block], task, options).linear)
+        weights, self.intercept_ = self._coefficients(fit(blocks, task, options).linear)
         self.coef_ = weights * scale
         return self
 

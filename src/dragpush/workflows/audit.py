@@ -15,6 +15,8 @@ from dragpush.options import options_from
 from dragpush.runtime.errors import DragpushError
 from dragpush.training import prepare
 
+_BYTES_PER_SCORE = 32
+
 
 class Doubt(NamedTuple):
     row: int  # from 0
@@ -30,6 +32,12 @@ def audit(texts: Documents, labels: Iterable[Any], **options: Any) -> list[Doubt
     """
     settings = options_from(options)
     documents, examples = prepare(texts, labels, settings)
+    needed = _BYTES_PER_SCORE * len(documents) * len(examples.names)
+    if needed > max(settings.budget.usable, 2**28):
+        raise DragpushError(
+            f"Auditing {len(documents):,} documents with {len(examples.names):,} labels needs "
+            f"{needed / 1e9:,.1f} GB. Audit a part at a time, or raise memory."
+        )
     corpus = count_corpus(documents, settings)
     learned = learn(corpus, examples, settings, every_document=True)
     if not len(learned.held_out):

@@ -43,8 +43,9 @@ def _classifier(index: Index, rocchio: Row, relevant: Integers, irrelevant: Inte
     labels = one_each(np.where(np.arange(len(rows)) < len(relevant), 0, -1))
     block = Block(take_rows(index.rows, rows), labels, np.ones(len(rows), np.float32))
 
-    linear = Linear(zero_table(index.terms, 1), np.full(1, -1, np.float32))
-    weights: Floats = linear.table.matrix[:, 0]
+    table = zero_table(index.terms, 1)
+    linear = Linear(table, np.full(1, -1, np.float32))
+    weights: Floats = table.matrix[:, 0]
     weights[rocchio.terms] = _PRIOR_LENGTH * rocchio.values / (np.linalg.norm(rocchio.values) or 1)
     ascent = Ascent(Task(index.terms, 1, True, np.ones(1, np.float32)), Rule(_COST, 0.01), _PASSES)
     for _ in range(_PASSES):

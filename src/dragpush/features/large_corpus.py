@@ -1,0 +1,143 @@
+"""Finds and counts the terms of text that comes in shards, in bounded memory.
+
+The text is read three times: for words, for phrases, and to count. Where all terms fit, they are
+those that `count_corpus` finds. Where not, the rarest are dropped as the count goes on.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from dragpush.features.alphabet import PUNCTUATION, Alphabet
+from dragpush.features.corpus import Corpus, Counts, distinct, require_words, rules_for
+from dragpush.features.counting import add_document_frequencies, count_terms, sum_keys
+from dragpush.features.key_index import find
+from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_tokens, with_phrases
+from dragpush.features.phrases import sightings, within
+from dragpush.features.pieces import NO_PIECES, cut_pieces
+from dragpush.features.stemming import Stemming
+from dragpush.features.tallies import Tally, merge_tallies, tally_size
+from dragpush.features.tokens import Tokens, entries_of, spell, split_lists
+from dragpush.features.vectorizer import BLOCK_BYTES, scan
+from dragpush.inputs.texts import Texts
+from dragpush.options import Options
+from dragpush.runtime.arrays import NO_ID, Ids, Keys
+from dragpush.runtime.id_lists import IdLists
+from dragpush.runtime.rows import concatenate
+from dragpush.runtime.shards import Shards, Shelf, merge_as_they_come
+
+_HEADROOM = 2  # candidates for each place, so that a term can prove itself
+
+
+class _Reader(NamedTuple):
+    alphabet: Alphabet
+    stemming: Stemming | None
+
+    def __call__(self, texts: Texts, span: slice | None = None) -> Tokens:
+        return scan(texts.block(span or slice(0, len(texts))), self.alphabet, self.stemming)
+
+
+class _Words(NamedTuple):
+    tally: Tally
+    document_keys: Keys
+
+
+def count_in_shards(
+    texts: Texts, shards: Shards[Texts], options: Options, most_terms: int
+) -> Corpus:
+    """The corpus has the documents in the order of the shards."""
+    style, stemming, alphabet = rules_for(texts, options)
+    read, plain = _Reader(alphabet, stemming), style.pieces == NO_PIECES
+    most_words = most_terms if plain else most_terms // 4
+    room = _HEADROOM * most_words
+    found = shards.merged(partial(_words_on, read, room), partial(_merge_words, room))
+    words = merge_tallies(most_words, [found.tally])
+    terms = Terms(
+        words.spelling,
+        _pieces_of(words, alphabet, style.pieces, most_words),
+        piece_style=style.pieces,
+    )
+    lexicon = build_lexicon(terms, alphabet)
+    require_words(lexicon, stemming)
+
+    if not plain:
+        most, enough = most_terms - len(lexicon.is_word), style.phrase_documents
+        search = partial(_phrases_on, read, lexicon, most, enough)
+        phrases = merge_tallies(
+            most, [shards.merged(search, partial(merge_tallies, _HEADROOM * most))]
+        )
+        terms = terms._replace(phrases=np.sort(phrases.keys[phrases.counts >= enough]))
+        lexicon = with_phrases(lexicon, terms.phrases)
+
+    counts = shards.mapped("Counting terms", partial(_count, read, lexicon))
+    frequencies = counts.merged(partial(_frequencies_on, len(lexicon.is_word)), np.add.reduce)
+    return Corpus(
+        style, stemming, terms, lexicon, counts, frequencies.astype(np.uint32), found.document_keys
+    )
+
+
+def _words_on(read: _Reader, room: int, shelf: Shelf[Texts]) -> _Words:
+    parts = shelf.each("Reading words", partial(_words_in, read))
+    return merge_as_they_come(
+        parts, partial(_merge_words, room), lambda part: tally_size(part.tally)
+    )
+
+
+def _words_in(read: _Reader, texts: Texts) -> _Words:
+    tokens = read(texts)
+    ids, spelling = distinct(tokens, share=8)
+    words, keys = split_lists([spelling]), np.empty(len(texts), np.uint64)
+    is_word = entries_of(words, read.alphabet) != PUNCTUATION
+    sum_keys(IdLists(tokens.offsets, ids), words.keys * is_word, keys)
+    documents = np.bincount(count_terms(tokens.offsets, ids).terms, minlength=len(words.keys))
+    return _Words(Tally(words.keys, documents, spelling), keys)
+
+
+def _merge_words(room: int, parts: list[_Words]) -> _Words:
+    tallies, keys = zip(*parts, strict=True)
+    return _Words(merge_tallies(room, list(tallies)), np.concatenate(keys))
+
+
+def _pieces_of(words: Tally, alphabet: Alphabet, style: int, most: int) -> bytes:
+    everyone = np.arange(len(words.keys), dtype=np.uint32)
+    pieces = cut_pieces(split_lists([words.spelling]), everyone, alphabet, style)
+    spelling = spell(pieces, np.arange(len(pieces.keys), dtype=np.uint32)).tobytes()
+    counts = np.repeat(words.counts, np.diff(pieces.offsets))
+    return merge_tallies(most, [Tally(pieces.keys, counts, spelling)]).spelling
+
+
+def _phrases_on(
+    read: _Reader, lexicon: Lexicon, most: int, enough: int, shelf: Shelf[Texts]
+) -> Tally:
+    # Shards are fair samples, so once common phrases fill every place, more would change little.
+    return merge_as_they_come(
+        shelf.each("Finding phrases", partial(_phrases_in, read, lexicon)),
+        partial(merge_tallies, _HEADROOM * most),
+        tally_size,
+        suffices=lambda tally: int((tally.counts > enough).sum()) >= most,
+    )
+
+
+def _phrases_in(read: _Reader, lexicon: Lexicon, texts: Texts) -> Tally:
+    known, seen = len(lexicon.words.keys), []
+    for span in texts.spans(BLOCK_BYTES):
+        tokens = read(texts, span)
+        ids: Ids = np.minimum(find(lexicon.words, tokens.keys), known)
+        seen.append(sightings(IdLists(tokens.offsets, ids), lexicon.joins, NO_ID))
+    codes, documents = np.unique(np.concatenate(seen), return_counts=True)
+    kept = within(codes, known)
+    return Tally(codes[kept], documents[kept])
+
+
+def _count(read: _Reader, lexicon: Lexicon, texts: Texts) -> Counts:
+    parts = [count_tokens(read(texts, span), lexicon) for span in texts.spans(BLOCK_BYTES)]
+    rows, misses = zip(*parts, strict=True)
+    return Counts(concatenate(rows), np.concatenate(misses))
+
+
+def _frequencies_on(terms: int, shelf: Shelf[Counts]) -> Ids:
+    frequencies = np.zeros(terms, np.uint32)
+    for counts in shelf:
+        add_document_frequencies(counts.rows.terms, frequencies)
+    return frequencies

@@ -1,0 +1,36 @@
+"""Counts of terms that merge, and that keep only the commonest when they grow too long."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dragpush.features.key_index import number
+from dragpush.features.tokens import spell, split_lists
+from dragpush.runtime.arrays import Integers, Keys
+
+
+class Tally(NamedTuple):
+    keys: Keys
+    counts: Integers
+    spelling: bytes = b""  # a term list, unless the keys are phrases
+
+
+def tally_size(tally: Tally) -> int:
+    return len(tally.keys)
+
+
+def merge_tallies(most: int, tallies: list[Tally]) -> Tally:
+    keys = np.concatenate([tally.keys for tally in tallies])
+    ids, firsts = number(keys, len(keys) // 2)[1:]
+    counts = np.zeros(len(firsts), np.int64)
+    np.add.at(counts, ids, np.concatenate([tally.counts for tally in tallies]))
+    if len(counts) > most:
+        least = np.partition(counts, -most)[-most]
+        kept, ties = counts > least, np.flatnonzero(counts == least)
+        kept[ties[len(ties) - (most - int(kept.sum())) :]] = (
+            True  # the others have had their chance
+        )
+        firsts, counts = firsts[kept], counts[kept]
+    spellings = [tally.spelling for tally in tallies]
+    spelling = spell(split_lists(spellings), firsts).tobytes() if any(spellings) else b""
+    return Tally(keys[firsts], counts, spelling)

@@ -1,0 +1,48 @@
+"""Making a learned model small, at no measurable cost to its quality."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dragpush.features.fitting import Weighed
+from dragpush.features.memory import Memory, moments_of
+from dragpush.features.vectorizer import Vectorizer
+from dragpush.learners import LEARNERS
+from dragpush.options import Options
+from dragpush.runtime.arrays import Floats
+from dragpush.runtime.rounding import grid_for, round_weights, shortened
+from dragpush.runtime.table import DenseTable, Table
+
+_FACTOR_BITS, _MOMENT_BITS = 8, 5
+_UNDER_A_SIZE_LIMIT = 5  # times the tolerance: there, more terms are worth more than precision
+
+
+class Compact(NamedTuple):
+    vectorizer: Vectorizer
+    memory: Memory
+    losses: Floats  # of each label's mean score, for the bias to make up
+
+
+def tolerance_for(options: Options) -> float:
+    """How far rounding may move a score."""
+    # At a low cost the weights stay small.
+    scale = min(math.sqrt(4 * options.cost), 1) if options.cost else 1
+    return (
+        LEARNERS[options.method].tolerance
+        * scale
+        * (_UNDER_A_SIZE_LIMIT if options.max_size else 1)
+    )
+
+
+def compact(weighed: Weighed, table: Table, documents: int, options: Options) -> Compact:
+    """It rounds a dense table in place; a sparse one was rounded as it was learned."""
+    moments, vectorizer = moments_of(weighed.shards, weighed.terms), weighed.vectorizer()
+    losses = np.zeros(table.labels, np.float32)
+    if options.features == "paper" and not options.max_size:  # which is for exact reproduction
+        return Compact(vectorizer, Memory(moments, weighed.dropped), losses)
+    if isinstance(table, DenseTable):
+        losses = round_weights(table, grid_for(moments, documents, tolerance_for(options)))
+    factors = shortened(vectorizer.weighting.factors, _FACTOR_BITS)
+    vectorizer.weighting = vectorizer.weighting._replace(factors=factors)
+    return Compact(vectorizer, Memory(shortened(moments, _MOMENT_BITS), weighed.dropped), losses)

@@ -1,0 +1,77 @@
+"""A table's weights as sparse rows, one for each term, which is how both layouts are taken apart
+and put together."""
+
+import numpy as np
+
+from dragpush.runtime.arrays import Integers, unsigned
+from dragpush.runtime.kernel import kernel
+from dragpush.runtime.rows import Rows, concatenate, row_at, take_rows
+from dragpush.runtime.table import DenseTable, SparseTable, Table, set_weight, zero_table
+
+
+def entries_of(table: Table, terms: Integers | None = None) -> Rows:
+    """The weights that are not zero, of those terms or of all."""
+    if isinstance(table, SparseTable):
+        return table.entries if terms is None else take_rows(table.entries, terms)
+    terms = np.arange(table.terms) if terms is None else terms
+    # Room for all: pages that are never written take no memory.
+    room = len(terms) * table.labels + 1
+    entries = Rows(
+        np.zeros(len(terms) + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
+    )
+    count = _list_entries(table, terms, entries)
+    return Rows(entries.offsets, entries.terms[:count], entries.values[:count])
+
+
+def dense_table(entries: Rows, labels: int) -> DenseTable:
+    table = zero_table(len(entries.offsets) - 1, labels)
+    _fill(entries, table)
+    return table
+
+
+def table_from(entries: Rows, labels: int, sparse: bool) -> Table:
+    if sparse:
+        return SparseTable(entries, len(entries.offsets) - 1, labels)
+    return dense_table(entries, labels)
+
+
+def enlarged(table: Table, new_ids: Integers, terms: int, labels: int) -> Table:
+    """A copy with more terms and labels, all zero. The old terms' `new_ids` ascend."""
+    if isinstance(table, DenseTable):
+        larger = zero_table(terms, labels)
+        larger.matrix[new_ids, : table.labels] = table.matrix
+        return larger
+    sizes = np.zeros(terms + 1, np.int64)
+    sizes[new_ids + 1] = np.diff(table.entries.offsets)
+    return SparseTable(table.entries._replace(offsets=np.cumsum(sizes)), terms, labels)
+
+
+def with_rows(table: Table, terms: Integers, rows: DenseTable) -> Table:
+    """The table with new weights for those terms. A dense one is changed in place."""
+    if isinstance(table, DenseTable):
+        table.matrix[terms] = rows.matrix
+        return table
+    sources = np.arange(table.terms)
+    sources[terms] = table.terms + np.arange(len(terms))
+    entries = take_rows(concatenate([table.entries, entries_of(rows)]), sources)
+    return table._replace(entries=entries)
+
+
+@kernel
+def _list_entries(table: DenseTable, terms: Integers, out: Rows) -> int:
+    count = 0
+    for place in range(len(terms)):
+        weights = table.cells[unsigned(terms[place] * table.width) :]
+        for label in range(table.labels):
+            out.terms[unsigned(count)], out.values[unsigned(count)] = label, weights[label]
+            count += weights[label] != 0
+        out.offsets[place + 1] = count
+    return count
+
+
+@kernel
+def _fill(entries: Rows, table: DenseTable) -> None:
+    for term in range(table.terms):
+        labels, weights = row_at(entries, term)
+        for i in range(len(labels)):
+            set_weight(table, term, labels[i], weights[i])
