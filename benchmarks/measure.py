@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
 import resource
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from time import perf_counter
+from typing import Any
 
 from benchmarks.contenders import CONTENDERS, CORES
 from benchmarks.corpora import Split, as_set, read_split
@@ -24,6 +28,19 @@ def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
         job()
         times.append(perf_counter() - start)
     return median(times)
+
+
+def peak_megabytes() -> float:
+    """Of resident memory, since this program started."""
+    status = Path("/proc/self/status")
+    if status.exists():  # on Linux, getrusage would include the parent's peak
+        return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def in_own_process(job: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
 
 
 def micro_f1(predicted: list[set[object]], truth: list[set[object]]) -> float:
@@ -43,7 +60,7 @@ def measure(name: str, corpus: Path, folder: Path) -> dict[str, float]:
 
     contender.prepare_training(training)
     train_seconds = seconds(contender.train, budget=1e-9)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak = peak_megabytes()
     if train_seconds < 1:
         train_seconds = seconds(contender.train)
     contender.save(folder / "saved")
@@ -65,7 +82,7 @@ def measure(name: str, corpus: Path, folder: Path) -> dict[str, float]:
         "one_thread": test.megabytes / one_thread,
         "all_cores": test.megabytes / all_cores,
         "latency": latency * 1e6,
-        "memory": peak * (1 if sys.platform == "darwin" else 1024) / 1e6,
+        "memory": peak,
         "size": (folder / "saved").stat().st_size / 1e6,
     }
 

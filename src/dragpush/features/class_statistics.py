@@ -1,5 +1,7 @@
 """How each term's documents spread over the labels."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from dragpush.runtime.kernel import kernel
 from dragpush.runtime.rows import Rows
 
 _SMOOTHING = 0.2  # of a document, shared among the labels
+_ENTRIES_PER_PART = 2**16
 
 
 def unevenness(counts: Rows, sizes: Integers, terms: int) -> Doubles:
@@ -19,11 +22,10 @@ def unevenness(counts: Rows, sizes: Integers, terms: int) -> Doubles:
     classes = max(len(sizes), 2)
     prior = _SMOOTHING / classes
     # Labels that never meet the term each add the same, so only the others need visiting.
-    scaled = counts.values * np.repeat(
-        (sizes.mean() / np.maximum(sizes, 1)).astype(np.float32), np.diff(counts.offsets)
-    )
-    sums = np.zeros((terms, 2))
-    _add_by_term(counts, scaled, _n_log_n(scaled + np.float32(prior)), _n_log_n(prior), sums)
+    sums, scales = np.zeros((terms, 2)), (sizes.mean() / np.maximum(sizes, 1)).astype(np.float32)
+    for chosen, part in _in_parts(counts):
+        scaled = part.values * np.repeat(scales[chosen], np.diff(part.offsets))
+        _add_by_term(part, scaled, _n_log_n(scaled + np.float32(prior)), _n_log_n(prior), sums)
     sums[sums[:, 0] == 0] = 1, _n_log_n(1 + prior) - _n_log_n(prior)
     totals = sums[:, 0] + _SMOOTHING
     entropy = np.log(totals) - (sums[:, 1] + classes * _n_log_n(prior)) / totals
@@ -40,11 +42,22 @@ def _add_by_term(counts: Rows, first: Floats, second: Floats, base: float, sums:
 def information_gain(counts: Rows, sizes: Integers, terms: int) -> Doubles:
     """The mutual information between each term's presence and the label, in nats."""
     # With N·H = N ln N − Σ n ln n for each entropy, labels that never meet the term cancel out.
-    size, both = np.repeat(sizes, np.diff(counts.offsets)), counts.values.astype(np.float64)
-    within = _n_log_n(both) + _n_log_n(size - both) - _n_log_n(size)
-    frequencies, total = np.bincount(counts.terms, both, terms), int(sizes.sum())
+    within, frequencies, total = np.zeros(terms), np.zeros(terms), int(sizes.sum())
+    for chosen, part in _in_parts(counts):
+        size, both = np.repeat(sizes[chosen], np.diff(part.offsets)), part.values.astype(np.float64)
+        np.add.at(within, part.terms, _n_log_n(both) + _n_log_n(size - both) - _n_log_n(size))
+        np.add.at(frequencies, part.terms, both)
     overall = _n_log_n(frequencies) + _n_log_n(total - frequencies) - _n_log_n(total)
-    return np.asarray((np.bincount(counts.terms, within, terms) - overall) / total)
+    return np.asarray((within - overall) / total)
+
+
+def _in_parts(counts: Rows) -> Iterator[tuple[slice, Rows]]:
+    """A few classes at a time, which keeps the temporary arrays small."""
+    cuts = np.searchsorted(counts.offsets, np.arange(0, len(counts.terms), _ENTRIES_PER_PART))
+    for start, stop in pairwise(sorted({0, *cuts.tolist(), len(counts.offsets) - 1})):
+        offsets = counts.offsets[start : stop + 1]
+        own = slice(offsets[0], offsets[-1])
+        yield slice(start, stop), Rows(offsets - offsets[0], counts.terms[own], counts.values[own])
 
 
 def _n_log_n(n: Any) -> Any:

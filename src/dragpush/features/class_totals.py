@@ -48,7 +48,7 @@ class Summing(NamedTuple):
         groups = IdLists(np.arange(self.classes + 1) * len(parts), places.T.ravel())
         rows, sizes = zip(*parts, strict=True)
         return Totals(
-            _sum_groups(concatenate(rows), groups, self.terms, False), np.add.reduce(sizes)
+            _sum_groups(concatenate(list(rows)), groups, self.terms, False), np.add.reduce(sizes)
         )
 
     def _of_part(self, rows_of: Callable[[Any], Rows], part: Any, classes: IdLists) -> Totals:

@@ -117,7 +117,7 @@ def count_corpus(texts: Texts, options: Options) -> Corpus:
         # Copies, because these are views of arrays with a place for every occurrence.
         return Rows(offsets, ids.copy(), counts.copy()), keys
 
-    parts, keys = zip(*_each("Counting terms", count, blocks, threads), strict=True)
+    parts, keys = map(list, zip(*_each("Counting terms", count, blocks, threads), strict=True))
     del blocks
     counts, frequencies = concatenate(parts), np.zeros(len(lexicon.is_word), np.uint32)
     add_document_frequencies(counts.terms, frequencies)

@@ -5,7 +5,7 @@ import numpy as np
 from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers, Keys, signed, unsigned
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.kernel import allocating_kernel, kernel, loop
-from dragpush.runtime.rows import Rows
+from dragpush.runtime.rows import Rows, visit
 
 
 @allocating_kernel
@@ -86,14 +86,13 @@ def sum_keys(words: IdLists, keys: Keys, sums: Keys) -> None:
 
 
 @kernel
-def renumber(terms: Ids, new_ids: Ids, old_ids: Ids, count: int) -> int:
-    """Number the terms as they first appear, from `count` on, and return the next free number.
-
-    `new_ids` has NO_ID for a term not yet seen, and `old_ids` has one place to spare.
-    """
-    for position in range(len(terms)):
-        term = old_ids[unsigned(count)] = terms[position]
-        found = min(signed(new_ids[term]), count)
-        terms[position] = new_ids[term] = found
-        count += found == count
-    return count
+def copy_translated(rows: Rows, chosen: Integers, new_ids: Ids, out: Rows) -> None:
+    """The chosen rows with new ids, without the terms of NO_ID. `out` has one place to spare."""
+    count = 0
+    for turn in range(len(chosen)):
+        terms, values = visit(rows, chosen, turn)
+        for i in range(len(terms)):
+            term = out.terms[unsigned(count)] = new_ids[terms[i]]
+            out.values[unsigned(count)] = values[i]
+            count += term != NO_ID
+        out.offsets[turn + 1] = count

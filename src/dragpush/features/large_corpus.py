@@ -133,7 +133,7 @@ def _phrases_in(read: _Reader, lexicon: Lexicon, texts: Texts) -> Tally:
 def _count(read: _Reader, lexicon: Lexicon, texts: Texts) -> Counts:
     parts = [count_tokens(read(texts, span), lexicon) for span in texts.spans(BLOCK_BYTES)]
     rows, misses = zip(*parts, strict=True)
-    return Counts(concatenate(rows), np.concatenate(misses))
+    return Counts(concatenate(list(rows)), np.concatenate(misses))
 
 
 def _frequencies_on(terms: int, shelf: Shelf[Counts]) -> Ids:

@@ -16,6 +16,9 @@ from dragpush.runtime.table import DenseTable, Table
 
 _FACTOR_BITS, _MOMENT_BITS = 8, 5
 _UNDER_A_SIZE_LIMIT = 5  # times the tolerance: there, more terms are worth more than precision
+_IN_A_SPARSE_TABLE = (
+    10  # whose memory and speed depend on it; less where a low cost keeps weights small
+)
 
 
 class Compact(NamedTuple):
@@ -24,15 +27,12 @@ class Compact(NamedTuple):
     losses: Floats  # of each label's mean score, for the bias to make up
 
 
-def tolerance_for(options: Options) -> float:
+def tolerance_for(options: Options, sparse: bool = False) -> float:
     """How far rounding may move a score."""
-    # At a low cost the weights stay small.
-    scale = min(math.sqrt(4 * options.cost), 1) if options.cost else 1
-    return (
-        LEARNERS[options.method].tolerance
-        * scale
-        * (_UNDER_A_SIZE_LIMIT if options.max_size else 1)
-    )
+    usual = LEARNERS[options.method].tolerance
+    if sparse:
+        return usual * _IN_A_SPARSE_TABLE * min(math.sqrt(4 * (options.cost or 1)), 1)
+    return usual * (_UNDER_A_SIZE_LIMIT if options.max_size else 1)
 
 
 def compact(weighed: Weighed, table: Table, documents: int, options: Options) -> Compact:

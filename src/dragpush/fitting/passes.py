@@ -18,7 +18,7 @@ from dragpush.runtime.threads import map_in_order, stop_if_cancelled, usable_cor
 
 # Non-zeros × labels in one kernel call. Between calls, Ctrl-C and progress bars get their turn.
 _WORK_PER_STEP = 2**28
-COLUMNS_PER_GROUP = 32  # as many as scoring holds in registers
+_COLUMNS_PER_GROUP = 32  # as many as scoring holds in registers
 _GROUPS_FROM_DISK = 2
 
 
@@ -42,7 +42,7 @@ def fit(
 
     # Labels learned against the rest do not affect each other, so any grouping gives one result.
     threads = min(threads_for(blocks, options), task.labels)
-    per_round = threads * COLUMNS_PER_GROUP // recipe.columns_per_label
+    per_round = threads * _COLUMNS_PER_GROUP // recipe.columns_per_label
     count = min(threads * -(-task.labels // per_round), task.labels)
     # Commonest first: groups of rare labels need little work, and fill the threads' last gaps.
     order = np.argsort(-np.bincount(blocks.labels.ids, minlength=task.labels), kind="stable")

@@ -2,9 +2,12 @@
 
 Each label is learned against the rest. A document far from a label would never move its weights,
 so a group of labels meets only its own documents, those whose centroid scores put one of its labels
-on their shortlist, and a few others. On just their terms, the ordinary learner has a small table.
+on their shortlist, and a few others. On just the terms of its own documents, the ordinary
+learner has a small table.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -12,12 +15,14 @@ import numpy as np
 
 from dragpush.decision.rivals import best_labels
 from dragpush.features.class_totals import Summing
-from dragpush.features.counting import renumber, translate
+from dragpush.features.counting import add_document_frequencies, copy_translated, translate
+from dragpush.features.selection import new_ids_for
 from dragpush.fitting.blocks import Blocks
-from dragpush.fitting.passes import COLUMNS_PER_GROUP, Fitted, fit_together, threads_for
+from dragpush.fitting.passes import Fitted, fit_together, threads_for
+from dragpush.learners.exact import DEFAULT_COST
 from dragpush.learners.learner import Task
 from dragpush.options import Options
-from dragpush.runtime.arrays import NO_ID, Flags, Floats, Ids, Integers
+from dragpush.runtime.arrays import Flags, Floats, Ids, Integers
 from dragpush.runtime.entries import entries_of
 from dragpush.runtime.id_lists import IdLists, join_lists
 from dragpush.runtime.matrices import transposed
@@ -30,8 +35,11 @@ from dragpush.runtime.spill import Spill, store
 from dragpush.runtime.table import DenseTable, Linear, SparseTable
 from dragpush.runtime.threads import map_in_order
 
+_GROUP = 16  # labels
 _SHORTLIST = 24
-_LABELS_PER_TERM = 32  # of the centroids, for making shortlists
+_COST_OF_ONE_LABEL = 8  # times the cost: a label alone must do what it would share with its rival
+_TERMS_PER_LABEL = 128
+_LABELS_PER_TERM = 32  # with the above, what is kept of the centroids to make shortlists
 _OTHERS = 256  # documents for each group, which show it what the rest is like
 _DOCUMENTS_PER_TASK = 4096
 
@@ -45,24 +53,31 @@ class _Group(NamedTuple):
 def fit_sparse(
     blocks: Blocks, task: Task, options: Options, held_out: Flags | None, resume: bool, grid: Grid
 ) -> Fitted:
+    if not task.against_rest:
+        options = replace(
+            options, cost=min((options.cost or DEFAULT_COST) * _COST_OF_ONE_LABEL, 1e6)
+        )
     documents = len(blocks.weights)
     held = np.zeros(documents, bool) if held_out is None else held_out
-    count = -(-task.labels // COLUMNS_PER_GROUP)
+    count = -(-task.labels // _GROUP)
     own, near = (
-        lists._replace(ids=lists.ids // COLUMNS_PER_GROUP).inverted(count)
+        lists._replace(ids=lists.ids // _GROUP).inverted(count)
         for lists in (blocks.labels, _shortlists(blocks, task, ~held, options))
     )
+
+    most_entries = options.budget.sparse_entries
 
     def learn(group: int) -> _Group:
         met = np.zeros(documents, bool)
         met[np.random.default_rng([options.seed, group]).integers(documents, size=_OTHERS)] = True
-        for lists in (own, near):
-            met[lists.part(slice(group, group + 1)).ids] = True
+        members, rivals = (lists.part(slice(group, group + 1)).ids for lists in (own, near))
+        met[members] = met[rivals] = True
         chosen = np.flatnonzero(met | held)  # the held-out ones, if only to be scored
-        rows, terms = _gathered(blocks.rows, chosen, task.terms, options.budget.sparse_entries)
+        terms = _terms_of(blocks.rows, members.astype(np.int64), task.terms)
+        rows = _gathered(blocks.rows, chosen, new_ids_for(terms, task.terms), most_entries)
         part = Blocks(rows, blocks.labels.take(chosen), blocks.weights[chosen] * met[chosen])
-        first = group * COLUMNS_PER_GROUP
-        emphasis = task.label_weights[first : first + COLUMNS_PER_GROUP]
+        first = group * _GROUP
+        emphasis = task.label_weights[first : first + _GROUP]
         with listening(None):
             smaller = Task(len(terms), len(emphasis), True, emphasis, first)
             (table, bias), scores = fit_together(part, smaller, options, held[chosen], resume)
@@ -72,17 +87,17 @@ def fit_sparse(
         return _Group(weights, bias, scores)
 
     learned = map_in_order(learn, range(count), threads_for(blocks, options))
-    weights, biases, scores = zip(*tracked("Learning", learned, count), strict=True)
-    by_label = concatenate(weights)
-    del weights
-    table = SparseTable(transposed(by_label, task.terms), task.terms, task.labels)
+    weights, biases, scores = map(list, zip(*tracked("Learning", learned, count), strict=True))
+    table = SparseTable(transposed(concatenate(weights), task.terms), task.terms, task.labels)
     return Fitted(Linear(table, np.concatenate(biases)), np.hstack(scores))
 
 
 def _shortlists(blocks: Blocks, task: Task, included: Flags, options: Options) -> IdLists:
     summing = Summing(task.labels, task.terms, False, options.budget.sparse_entries)
     labels = blocks.labels.filtered(included[blocks.labels.owners])
-    sums = summing.over(lambda rows: rows, blocks.rows, labels).rows
+    sums = largest_in_each(
+        summing.over(lambda rows: rows, blocks.rows, labels).rows, _TERMS_PER_LABEL
+    )
     owners = owners_of(sums)
     sums.values[:] /= np.sqrt(np.bincount(owners, np.square(sums.values)))[owners]
     strongest = largest_in_each(transposed(sums, task.terms), _LABELS_PER_TERM)
@@ -97,21 +112,36 @@ def _shortlists(blocks: Blocks, task: Task, included: Flags, options: Options) -
     return join_lists(list(tracked("Finding rivals", chosen, total)))
 
 
-def _gathered(
-    shelf: Shelf[Rows], chosen: Integers, terms: int, most_entries: int
-) -> tuple[Shelf[Rows], Ids]:
-    """The chosen rows over only their own terms, in as few blocks as fit; and those terms."""
-    new_ids, old_ids = np.full(terms, NO_ID, np.uint32), np.empty(terms + 1, np.uint32)
-    kept: Spill[Rows] | dict[int, Rows] = {}
-    count, sizes, pending = 0, list[int](), list[Rows]()
+def _by_block(shelf: Shelf[Rows], chosen: Integers) -> Iterator[tuple[Rows, Integers]]:
     for place, span in enumerate(shelf.spans):
         start, stop = np.searchsorted(chosen, (span.start, span.stop))
-        pending.append(take_rows(shelf.get(place), chosen[start:stop] - span.start))
-        count = renumber(pending[-1].terms, new_ids, old_ids, count)
-        last = place == len(shelf) - 1
-        if last or sum(len(rows.terms) for rows in pending) > most_entries // 2:
-            kept = kept if sizes else store(on_disk=not last)
-            kept[len(sizes)] = block = concatenate(pending) if len(pending) > 1 else pending[0]
+        if start < stop:
+            yield shelf.get(place), chosen[start:stop] - span.start
+
+
+def _terms_of(shelf: Shelf[Rows], chosen: Integers, terms: int) -> Ids:
+    frequencies = np.zeros(terms, np.uint32)
+    for rows, own in _by_block(shelf, chosen):
+        add_document_frequencies(take_rows(rows, own).terms, frequencies)
+    return np.flatnonzero(frequencies).astype(np.uint32)
+
+
+def _gathered(shelf: Shelf[Rows], chosen: Integers, new_ids: Ids, most_entries: int) -> Shelf[Rows]:
+    """The chosen rows over fewer terms, in as few blocks as fit in memory."""
+    kept: Spill[Rows] | dict[int, Rows] = {}
+    sizes, pending, left = list[int](), list[Rows](), len(chosen)
+    for rows, own in _by_block(shelf, chosen):
+        room = int((rows.offsets[own + 1] - rows.offsets[own]).sum()) + 1
+        out = Rows(
+            np.zeros(len(own) + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
+        )
+        copy_translated(rows, own, new_ids, out)
+        pending.append(
+            Rows(out.offsets, out.terms[: out.offsets[-1]], out.values[: out.offsets[-1]])
+        )
+        left -= len(own)
+        if not left or sum(len(part.terms) for part in pending) > most_entries // 2:
+            kept = kept if sizes else store(on_disk=left > 0)
+            kept[len(sizes)] = block = concatenate(pending) if len(pending) > 1 else pending.pop()
             sizes.append(len(block.offsets) - 1)
-            pending = []
-    return Shelf(kept.__getitem__, sizes, on_disk=len(sizes) > 1), old_ids[:count]
+    return Shelf(kept.__getitem__, sizes, on_disk=len(sizes) > 1)

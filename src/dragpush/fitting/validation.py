@@ -126,7 +126,9 @@ class _Trainer:
         rows, task = weighed.shards, Task(weighed.terms, len(names), multilabel, label_weights)
         job = task, options, held_out, self.resumes
         if options.method == "exact" and options.budget.calls_for_sparse_table(*task[:2]):
-            grid = grid_for(moments_of(rows, task.terms), len(weights), tolerance_for(options))
+            grid = grid_for(
+                moments_of(rows, task.terms), len(weights), tolerance_for(options, sparse=True)
+            )
             return weighed, fit_sparse(Blocks(rows.local(), labels, weights), *job, grid)
         if len(rows.shelves) > 1 and options.method in SHARED_METHODS:
             return weighed, fit_in_teams(rows, labels, weights, *job)

@@ -1,6 +1,5 @@
 """Documents as sparse rows."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -68,10 +67,13 @@ def owners_of(rows: Rows) -> Integers:
     return IdLists(rows.offsets, rows.terms).owners
 
 
-def concatenate(parts: Sequence[Rows]) -> Rows:
-    lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
-    return Rows(
-        np.cumsum(lengths),
-        np.concatenate([np.zeros(0, np.uint32), *(part.terms for part in parts)]),
-        np.concatenate([np.zeros(0, np.float32), *(part.values for part in parts)]),
-    )
+def concatenate(parts: list[Rows]) -> Rows:
+    """It empties the list as it goes, so that the rows are never in memory twice."""
+    offsets = np.cumsum(np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]))
+    whole = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
+    stop = len(whole.terms)
+    while parts:
+        part = parts.pop()  # the newest first, which is the order in which memory can be returned
+        place = slice(stop - len(part.terms), stop)
+        whole.terms[place], whole.values[place], stop = part.terms, part.values, place.start
+    return whole
