@@ -104,6 +104,8 @@ class Reading:
     """Whether the first row names the columns."""
     sheet: str | None = None
     """The sheet of a workbook."""
+    skip_bad_rows: bool = False
+    """Count a broken line and go on, instead of stopping."""
 
     def __post_init__(self) -> None:
         self.separator = "\t" if self.separator in ("tab", "\\t") else self.separator

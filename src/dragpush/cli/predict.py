@@ -55,12 +55,15 @@ def predict(
         show(*map(one_line, sentences(columns)))
     else:
         from dragpush.files import datasets
+        from dragpush.files.extraction import pick_text
         from dragpush.files.reading import read_sheets
 
         check_destination(output, [model, *files])
         with progress_bars():
             sheets = read_sheets(files, reading)
-            sheet, texts = datasets.unlabelled(sheets, text, classifier.columns)
+            sheet, texts = datasets.unlabelled(
+                sheets, pick_text(sheets[0], text, classifier.columns).text
+            )
             columns = predicted_columns(classifier, texts, request, threads)
         deliver(sheet.with_columns(columns, classifier.columns.label_separator), output)
     if unknown := columns["confidence"].count(None):

@@ -53,7 +53,7 @@ def train(
     from dragpush import training
     from dragpush.files import datasets
     from dragpush.files.model_file import check_model_output
-    from dragpush.files.reading import read_sheets
+    from dragpush.files.reading import Batches
 
     if not files:
         raise DragpushError("Name a file of labelled text, as in: dragpush train tickets.csv")
@@ -62,11 +62,9 @@ def train(
     check_model_output(output, files)
     options = options or Options()
     with progress_bars():
-        sheets = read_sheets(files, reading)
         data = datasets.for_training(
-            sheets, text, label, options.multilabel, label_separator, weight
+            Batches(files, reading), text, label, options.multilabel, label_separator, weight
         )
-        del sheets
         model = training.train(
             data.texts,
             data.labels,

@@ -1,137 +1,182 @@
 """From data files to the texts, labels and weights that they hold."""
 
-import re
 import shlex
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from dragpush.files.label_cells import Splitting, from_cells, from_indicators
+import numpy as np
+
+from dragpush.files.batching import peeked
+from dragpush.files.extraction import (
+    label_cells_of,
+    pick_columns,
+    pick_text,
+    requiring,
+    texts_of,
+    weights_of,
+)
+from dragpush.files.label_cells import Splitting, split_cells, tidied
 from dragpush.files.model_file import Columns, Contents
-from dragpush.files.roles import choose_columns, choose_text, other_labels, require
-from dragpush.files.sheet import Column, Sheet, join, stack
-from dragpush.inputs.columns import as_list
-from dragpush.inputs.labels import Encoded, loose_spelling
-from dragpush.inputs.texts import Texts, join_columns
-from dragpush.inputs.weights import is_weight
+from dragpush.files.roles import other_labels
+from dragpush.files.sheet import Sheet, stack
+from dragpush.inputs.labels import Encoded, join_labels, loose_spelling
+from dragpush.inputs.texts import ListTexts, Texts
+from dragpush.runtime.arrays import Doubles
 from dragpush.runtime.errors import DragpushError, listed, notices
 
 _SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
 
 
-class Labelled(NamedTuple):
-    texts: Texts
+class Targets(NamedTuple):
+    """What there is to learn about each row."""
+
     labels: Encoded
-    weights: list[float] | None
+    weights: Doubles | None
     columns: Columns
 
 
-def unlabelled(
-    sheets: list[Sheet], text: Sequence[str], remembered: Columns | None = None
-) -> tuple[Sheet, Texts]:
+class Labelled(NamedTuple):
+    texts: Texts
+    labels: Encoded
+    weights: Doubles | None
+    columns: Columns
+
+
+def unlabelled(sheets: list[Sheet], text: Sequence[str]) -> tuple[Sheet, Texts]:
     """All the rows as one sheet, and their texts."""
-    text = text or _recalled(sheets[0], remembered).text
-    if not text:
-        text = choose_text(sheets[0])
-        notices.warning("Reading the text from %s.", listed(text))
-    return stack(sheets), _texts(sheets, text)
+    columns = pick_text(sheets[0], text, None)
+    parts = [texts_of(sheet, columns) for sheet in requiring(sheets, columns)]
+    return stack(sheets), _joined(parts)
 
 
 def labelled(
-    sheets: list[Sheet],
+    batches: Iterable[Sheet],
     text: Sequence[str],
     label: Sequence[str],
     splitting: Splitting,
-    weight: str | None = None,
     remembered: Columns | None = None,
 ) -> Labelled:
-    recalled = _recalled(sheets[0], remembered)
-    text, label = text or recalled.text, label or recalled.label
-    if not text or not label:
-        text, label = choose_columns(sheets[0], text, label, weight)
-        notices.warning(
-            "Reading the text from %s and the label from %s.", listed(text), listed(label)
-        )
-    cells = {name: _column(sheets, name, "--label") for name in label}
-    for name in label:
-        if any(sheets[0].find(other) is sheets[0].find(name) for other in text):
-            raise DragpushError(f'The column "{name}" cannot be both the text and the label.')
-    if len(cells) > 1:
-        labels, separator = from_indicators(cells), None
-    else:
-        labels, separator = from_cells(cells[label[0]], label[0], splitting)
-    weights = [each for sheet in sheets for each in _weights(sheet, weight)] if weight else None
-    columns = Columns(tuple(text), tuple(label), separator)
-    return Labelled(_texts(sheets, text), labels, weights, columns)
+    _, columns, batches = with_labels(batches, text, label, None, remembered)
+    parts: list[Texts] = []
+    targets = _stream(batches, columns, splitting, None, parts.append)
+    return Labelled(_joined(parts), *targets)
 
 
 def labelled_for(
     model: Contents,
-    sheets: list[Sheet],
+    batches: Iterable[Sheet],
     text: Sequence[str],
     label: Sequence[str],
     separator: str | None,
 ) -> Labelled:
     """Read as the model's training file was, unless told otherwise."""
-    columns = model.origin.columns
+    return labelled(batches, text, label, splitting_for(model, separator), model.origin.columns)
+
+
+def splitting_for(model: Contents, separator: str | None) -> Splitting:
     several = model.policy.multilabel or bool(separator)
-    splitting = Splitting(several, separator or columns.label_separator, model.labels)
-    return labelled(sheets, text, label, splitting, remembered=columns)
+    return Splitting(several, separator or model.origin.columns.label_separator, model.labels)
 
 
 def for_training(
-    sheets: list[Sheet],
+    batches: Iterable[Sheet],
     text: Sequence[str],
     label: Sequence[str],
     multilabel: bool | None,
     separator: str | None,
     weight: str | None = None,
 ) -> Labelled:
+    """`stream_for_training`, with all the texts kept in memory."""
+    parts: list[Texts] = []
+    targets = stream_for_training(batches, text, label, multilabel, separator, weight, parts.append)
+    return Labelled(_joined(parts), *targets)
+
+
+def stream_for_training(
+    batches: Iterable[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    multilabel: bool | None,
+    separator: str | None,
+    weight: str | None,
+    collect: Callable[[Texts], object],
+) -> Targets:
+    """Hands each batch's texts to `collect`, and keeps only a few numbers for each row.
+
+    Rows without a label are among them: only the last batch settles whether those can teach.
+    """
+    first, columns, batches = with_labels(batches, text, label, weight, None)
+    targets = _stream(batches, columns, Splitting(multilabel, separator), weight, collect)
+    check_classes(targets, first, multilabel)
+    return targets
+
+
+def with_labels(
+    batches: Iterable[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    weight: str | None,
+    remembered: Columns | None,
+) -> tuple[Sheet, Columns, Iterator[Sheet]]:
+    """The first batch, the columns picked from it, and all the batches."""
+    (first, *following), batches = peeked(batches, 2)
+    partial = any(batch.start for batch in following)
+    columns = pick_columns(first, text, label, weight, remembered, partial)
+    return first, columns, requiring(batches, columns, weight)
+
+
+def settle_labels(
+    parts: Sequence[Encoded], columns: Columns, splitting: Splitting
+) -> tuple[Encoded, Columns]:
+    """The labels of all rows from the label cells of each batch, and how they were written."""
+    labels = join_labels(parts)
+    if len(columns.label) > 1:
+        return labels, columns
+    labels, separator = split_cells(labels, columns.label[0], splitting)
+    return tidied(labels), Columns(columns.text, columns.label, separator)
+
+
+def check_classes(targets: Targets, first: Sheet, multilabel: bool | None) -> None:
     """Training needs two classes. Here the message can name the column, and a better one."""
-    data, sheet = labelled(sheets, text, label, Splitting(multilabel, separator), weight), sheets[0]
-    names = data.labels.names
-    if len(names) < 2 and not (names and (multilabel or data.labels.in_lists)):
+    (names, _, in_lists), columns = targets.labels, targets.columns
+    if len(names) < 2 and not (names and (multilabel or in_lists)):
         state = f'has only the label "{names[0]}"' if names else "is empty"
-        others = [name for name in other_labels(sheet) if name not in data.columns.text]
+        others = [name for name in other_labels(first) if name not in columns.text]
         raise DragpushError(
-            f'In {sheet.source}, the column "{data.columns.label[0]}" {state}, and training needs '
+            f'In {first.source}, the column "{columns.label[0]}" {state}, and training needs '
             f"two labels or more.{f' Try --label {shlex.quote(others[0])}.' if others else ''}"
         )
-    if set(map(loose_spelling, names)) <= _SPLIT_NAMES and "file" in sheet.headings:
+    if set(map(loose_spelling, names)) <= _SPLIT_NAMES and "file" in first.headings:
         raise DragpushError(
-            f"The sub-folders of {sheet.source} ({listed(names)}) look like parts of a data set, "
+            f"The sub-folders of {first.source} ({listed(names)}) look like parts of a data set, "
             "not labels. Name the one to learn from."
         )
     if twins := sorted(
         {str(name) for name in names} & {str(n)[:-2] for n in names if str(n).endswith(".0")}
     ):
         notices.warning('"%s" and "%s.0" are taken as two labels.', twins[0], twins[0])
-    return data
 
 
-def _column(sheets: list[Sheet], name: str, option: str) -> Column:
-    return join([require(sheet, name, option) for sheet in sheets])
+def _stream(
+    batches: Iterable[Sheet],
+    columns: Columns,
+    splitting: Splitting,
+    weight: str | None,
+    collect: Callable[[Texts], object],
+) -> Targets:
+    cells, weights = [], []
+    for batch in batches:
+        cells.append(label_cells_of(batch, columns))
+        if weight:
+            weights.append(weights_of(batch, weight))
+        collect(texts_of(batch, columns))
+    labels, columns = settle_labels(cells, columns, splitting)
+    return Targets(labels, np.concatenate(weights) if weight else None, columns)
 
 
-def _recalled(sheet: Sheet, columns: Columns | None) -> Columns:
-    """A model's columns mean nothing where either file had no names, or this one has no choice."""
-    if columns is None or not sheet.named or len(sheet.columns) == 1:
-        return Columns()
-    unnamed = any(re.fullmatch(r"column \d+", name) for name in columns.text)
-    return Columns() if unnamed and sheet.find(columns.text[0]) is None else columns
+def _joined(parts: list[Any]) -> Texts:
+    if any(isinstance(part, ListTexts) for part in parts):
+        return ListTexts([text for part in parts for text in part.strings()])
+    from dragpush.inputs.arrow_texts import ArrowTexts
 
-
-def _texts(sheets: list[Sheet], names: Sequence[str]) -> Texts:
-    columns = [[s.with_spill(require(s, name, "--text")) for s in sheets] for name in names]
-    return join_columns(list(map(join, columns)))
-
-
-def _weights(sheet: Sheet, name: str) -> list[float]:
-    cells = as_list(require(sheet, name, "--weight"), name)
-    for row, cell in enumerate(cells, 1):
-        if not is_weight(cell):
-            value = "blank" if cell is None or not str(cell).strip() else f'"{cell}"'
-            raise DragpushError(
-                f'{sheet.source}, data row {row}: the weight in "{name}" is {value}. '
-                "A weight must be a number such as 2 or 0.5, and not negative."
-            )
-    return list(map(float, cells))
+    return ArrowTexts.joined(parts)

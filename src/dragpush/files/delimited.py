@@ -2,18 +2,22 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 
+from dragpush.files.batching import CELL_SIZE, opening_of
 from dragpush.files.cells import as_text, plain_cells
+from dragpush.files.decoding import Text, lines_of
+from dragpush.files.formats import Format
 from dragpush.files.layout import Record, lay_out, shape_of
-from dragpush.files.lines import lines_of
 from dragpush.files.names import TEXT_NAMES, is_prose, loosely
 from dragpush.files.sheet import Sheet
-from dragpush.options import Reading
-from dragpush.runtime.errors import DragpushError, counted, notices
+from dragpush.inputs.texts import MAX_DOCUMENT_SIZE
+from dragpush.runtime.errors import counted, notices
 
+_LONGEST_CELL = 2 * MAX_DOCUMENT_SIZE  # or an unclosed quote could draw the whole file into memory
 _SAMPLE_ROWS = 200
 _NO_SEPARATOR = "\x1f"  # a file of one column, where commas are part of the text
 _FORMULA = re.compile(r"(?![-+][\d.]*$)[-+=@\t\r].", re.DOTALL)
@@ -25,20 +29,27 @@ def looks_delimited(text: str) -> bool:
     return loosely(first_line) in TEXT_NAMES or _separator(text, "\t,;|") != _NO_SEPARATOR
 
 
-def read_delimited(text: str, source: str, reading: Reading, tabs: bool) -> Sheet:
-    text = text.replace("\n\ufeff", "\n")  # where files were joined end to end
-    separator = reading.separator or _separator(text, "\t,;|" if tabs else ",;\t|")
-    records = _parse(lines_of(text), separator, source)
-    headings, columns, named = lay_out(records, source, reading.header)
+def read_delimited(text: Text, tabs: bool) -> Iterator[Sheet]:
+    source, candidates = text.source, "\t,;|" if tabs else ",;\t|"
+    separator = source.reading.separator or _separator(_unmarked(text.opening), candidates)
+    headings, named, spills, batches = lay_out(_records(text, separator), source)
     if separator == _NO_SEPARATOR:
         separator = "\t" if tabs else ","
-    return Sheet(source, "tsv" if separator == "\t" else "csv", headings, columns, separator, named)
+    kind: Format = "tsv" if separator == "\t" else "csv"
+    spills = spills if kind == "csv" else frozenset()
+    for columns in batches:
+        yield Sheet(source.name, kind, headings, columns, separator, named, text.for_excel, spills)
+
+
+def _unmarked(lines: str) -> str:
+    """Without the byte-order marks that remain where files were joined end to end."""
+    return lines.replace("\n\ufeff", "\n").removeprefix("\ufeff")
 
 
 def _separator(text: str, candidates: str) -> str:
     """The one that cuts the most rows into the same number of cells."""
-    csv.field_size_limit(2**31 - 1)
-    lines = lines_of(text[: 2**20])
+    csv.field_size_limit(_LONGEST_CELL)
+    lines = lines_of(text)
 
     def evenness(separator: str) -> float:
         rows = list(islice(filter(None, csv.reader(lines, delimiter=separator)), _SAMPLE_ROWS))
@@ -70,65 +81,86 @@ def _are_sentences(rows: list[list[str]]) -> bool:
     )
 
 
-def _parse(lines: list[str], separator: str, source: str) -> list[Record]:
+def _records(text: Text, separator: str) -> Iterator[Record]:
     """By the rules of CSV, except on lines where a quotation mark is evidently just text."""
-    csv.field_size_limit(2**31 - 1)
-
-    def unquoted(line: int) -> Record:
-        return line, lines[line - 1].rstrip("\r\n").split(separator)
-
-    records: list[Record] = []
-    spanning, stray, line = [], [], 1
-    while line <= len(lines):
-        start = line
-        reader = csv.reader(
-            map(lines.__getitem__, range(start - 1, len(lines))), delimiter=separator, strict=True
-        )
-        try:
-            for cells in reader:
-                records.append((line, cells))
-                if start + reader.line_num > line + 1:
-                    spanning.append((len(records) - 1, start + reader.line_num))
-                line = start + reader.line_num
-        except csv.Error:
-            records.append(unquoted(line))
-            stray.append(records[-1])
-            line += 1
-
-    strays = {line for line, _ in stray}
-    sound = [cells for line, cells in records[:2000] if cells and line not in strays]
+    opening, parsed = opening_of(
+        _strictly(text, separator), lambda row: sum(map(len, row[1])) + CELL_SIZE
+    )
+    sound = [cells for _, _, cells in opening[:2000] if cells]
     width = Counter(map(len, sound)).most_common(1)[0][0] if sound else 0
-    for line, cells in stray:
-        if width and len(cells) != width:
-            raise DragpushError(
-                f"{source}, line {line}: a cell opens with a quotation mark that does not close at "
-                'the cell\'s end. Put the whole cell in quotes, and double each quote inside ("").'
-            )
-    # An unclosed quote can also run on to one at the end of a later text, and swallow whole rows.
-    shapes = [
-        {shape_of(c[place]) for c in sound if len(c) == width}
-        for place in range(width if spanning else 0)
-    ]
-    for place, end in reversed(spanning):
-        rows = [unquoted(line)[1] for line in range(records[place][0], end)]
+    sound = [cells for cells in sound if len(cells) == width]
+    del opening
+
+    @cache
+    def shapes() -> list[set[str]]:
+        return [set(map(shape_of, column)) for column in zip(*sound, strict=True)]
+
+    def unquoted(line: str) -> list[str]:
+        return line.rstrip("\r\n").split(separator)
+
+    def swallows_rows(lines: list[str]) -> bool:
+        """An unclosed quote can run on to one at the end of a later text."""
+        if len(first := unquoted(lines[0])) != width:
+            return False
         # It is valid CSV, so two or three lines that merely look like rows do not overrule it.
-        evident = (
-            separator == "\t"
-            or len(rows) > 3
-            or (len(rows[0]) == width and shape_of(rows[0][-1]) in shapes[-1])
-        )
-        if evident and all(_is_row(cells, shapes) for cells in rows):
-            strays.add(records[place][0])
-            records[place : place + 1] = map(unquoted, range(records[place][0], end))
+        evident = separator == "\t" or len(lines) > 3 or shape_of(first[-1]) in shapes()[-1]
+        return evident and all(_is_row(unquoted(line), shapes()) for line in lines)
+
+    strays = first_stray = 0
+    for line, lines, cells in parsed:
+        typed = "".join(lines)
+        if not text.is_intact(typed, line):
+            continue
+        if cells is not None and (len(lines) == 1 or not swallows_rows(lines)):
+            yield Record(line, cells, len(typed))
+        elif width and len(unquoted(lines[0])) != width:
+            text.source.reject(
+                line,
+                "a cell opens with a quotation mark that does not close at the cell's end",
+                'Put the whole cell in quotes, and double each quote inside ("").',
+            )
+        else:
+            strays, first_stray = strays + 1, first_stray or line
+            for number, each in enumerate(lines, line):
+                yield Record(number, unquoted(each), len(each))
     if strays:
-        places = counted(len(strays), "line")
         notices.warning(
             "Took a quotation mark for text in %s of %s, first in line %d.",
-            places,
-            source,
-            min(strays),
+            counted(strays, "line"),
+            text.source.name,
+            first_stray,
         )
-    return records
+
+
+def _strictly(text: Text, separator: str) -> Iterator[tuple[int, list[str], list[str] | None]]:
+    """Each record's line number, lines and cells. A line that breaks CSV's rules has no cells."""
+    csv.field_size_limit(_LONGEST_CELL)
+    unread = chain.from_iterable(lines_of(_unmarked(piece)) for piece in text.pieces)
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(unread, ""):
+            taken.append(line)
+            yield line
+
+    number = 1
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=separator, strict=True):
+                yield number, taken, cells
+                number, taken = number + len(taken), []
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise text.source.error(
+                    number,
+                    f"a cell is longer than the limit of {_LONGEST_CELL // 2**20} MiB",
+                    "Split it, or close the quotation mark that opens it.",
+                ) from None
+            yield number, taken[:1], None
+            again.extendleft(reversed(taken[1:]))
+            number, taken = number + 1, []
 
 
 def _is_row(cells: list[str], shapes: list[set[str]]) -> bool:

@@ -1,10 +1,13 @@
 """Folders: of data files, or of documents with a sub-folder for each label."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+from dragpush.files.batching import batched
 from dragpush.files.decoding import decode, encoding_of
-from dragpush.files.formats import FORMATS, decompressed, extension_of
+from dragpush.files.formats import FORMATS, extension_of
 from dragpush.files.sheet import Sheet
+from dragpush.files.source import Source
 from dragpush.options import Reading
 from dragpush.runtime.errors import counted, listed, notices
 
@@ -32,21 +35,29 @@ def data_files(folder: Path) -> list[Path]:
     return tables
 
 
-def read_folder(folder: Path, reading: Reading) -> Sheet:
+def read_folder(folder: Path, reading: Reading) -> Iterator[Sheet]:
     files = files_in(folder)
-    sorted_files = [path for path in files if path.parent != folder]
-    rows, binary = [], []
+    is_sorted = any(path.parent != folder for path in files)
+    headings = ["file", "text", "label"][: 3 if is_sorted else 2]
+    for rows in batched(_documents(folder, files, reading), lambda row: len(row[0]) + len(row[1])):
+        columns = [[row[place] for row in rows] for place in range(len(headings))]
+        yield Sheet(str(folder), "csv", headings, columns, named=False)
+
+
+def _documents(
+    folder: Path, files: list[Path], reading: Reading
+) -> Iterator[tuple[str, str, str | None]]:
+    binary = []
     for path in files:
-        data = decompressed(path.read_bytes(), str(path))
+        source = Source(path, reading)
+        with source.opened():
+            data = b"".join(source.chunks())
         if encoding := reading.encoding or encoding_of(data):
             *parents, _ = path.relative_to(folder).parts
-            rows.append((str(path), decode(data, encoding, str(path)), next(iter(parents), None)))
+            yield str(path), decode(data, encoding, str(path)), next(iter(parents), None)
         else:
             binary.append(path)
     _notice_skipped(binary, "no text")
-    headings = ["file", "text", "label"][: 3 if sorted_files else 2]
-    columns = [[row[place] for row in rows] for place in range(len(headings))]
-    return Sheet(str(folder), "csv", headings, columns, named=False)
 
 
 def _notice_skipped(paths: list[Path], why: str) -> None:

@@ -1,11 +1,8 @@
 """Which format a file's name stands for, and compression."""
 
 import gzip
-import zlib
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
-
-from dragpush.runtime.errors import DragpushError
 
 Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "xlsx", "ods"]
 
@@ -30,16 +27,9 @@ def extension_of(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
 
 
-def decompressed(data: bytes, source: str) -> bytes:
-    codec = next((name for magic, name in _MAGIC.items() if data.startswith(magic)), None)
-    try:
-        if codec == "zstd":
-            import pyarrow as pa
-
-            return bytes(pa.CompressedInputStream(pa.BufferReader(data), codec).read())
-        return gzip.decompress(data) if codec else data
-    except (OSError, EOFError, zlib.error):
-        raise DragpushError(f"{source} is cut short or damaged, and does not unpack.") from None
+def codec_of(start: bytes) -> str | None:
+    """The compression of a file that starts with these bytes."""
+    return next((name for magic, name in _MAGIC.items() if start.startswith(magic)), None)
 
 
 def compressing(stream: BinaryIO, path: Path) -> Any:

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+from dragpush.files.batching import CELL_SIZE, batched, peeked
 from dragpush.files.cells import as_json, plain_cells
+from dragpush.files.decoding import Text
 from dragpush.files.formats import Format
 from dragpush.files.names import is_prose
 from dragpush.files.sheet import Sheet
-from dragpush.runtime.errors import DragpushError
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]|"[^"]*"\s*[,\]]))')
 _NEXT_VALUE = re.compile(r"[^\s\ufeff,]")
+_LINE_END = re.compile(r"[ \t,]*(?:[\r\n]|\Z)")
+_NEXT_RECORD = re.compile(r"[\r\n](?![ \t]+[^\s{]|\}|\n)")  # past the rest of an indented one
 _STRING_OR_BREAK = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\r\n]\s*', re.DOTALL)
 # The standard parser, because it takes the NaN and the half emoji that Python programs write.
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -23,32 +26,97 @@ def looks_like_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def read_json(text: str, source: str) -> Sheet:
-    records: list[dict[str, Any]] = []
-    as_typed, end, was_array, in_array, bare = [], 0, False, False, False
-    while found := _NEXT_VALUE.search(text, end):
-        start = found.start()
-        if found[0] == ("]" if in_array else "["):
-            was_array, in_array, end = True, not in_array, found.end()
-            continue
-        try:
-            record, end = _decode(text, start)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "a value is too large").removesuffix(" at")
-            raise _broken(text, start, source, f"this is not valid JSON ({cause})") from None
-        if not isinstance(record, dict | str):
-            raise _broken(text, start, source, "this is not a JSON object")
-        bare |= isinstance(record, str)
-        records.append({"text": record} if isinstance(record, str) else record)
-        as_typed.append(text[start:end])
-    if in_array:
-        raise _broken(text, len(text.rstrip()), source, "the file ends before its array does")
-    if len(records) == 1 and not was_array and (inner := _wrapped(records[0])):
-        records, was_array, bare = inner, True, True
+def read_json(text: Text) -> Iterator[Sheet]:
+    scanner = _Scanner(text)
+    opening, found = peeked(scanner.records(), 2)
+    if len(opening) == 1 and not scanner.is_array and (inner := _wrapped(opening[0][0])):
+        yield _sheet(text.source.name, "json", inner, None)
+        return
+    kind: Format = "json" if scanner.is_array else "jsonl"
+    for batch in batched(found, lambda pair: len(pair[1]) + CELL_SIZE * (len(pair[0]) + 8)):
+        records, as_typed = [pair[0] for pair in batch], [pair[1] for pair in batch]
+        yield _sheet(text.source.name, kind, records, as_typed)
+
+
+def _sheet(
+    source: str, kind: Format, records: list[dict[str, Any]], as_typed: list[str] | None
+) -> Sheet:
     names = list(dict.fromkeys(chain.from_iterable(records)))
     columns = [[record.get(name) for record in records] for name in names]
-    kind: Format = "json" if was_array else "jsonl"
-    return Sheet(source, kind, names, columns, records=None if bare else as_typed)
+    return Sheet(source, kind, names, columns, records=as_typed, uniform=False)
+
+
+class _Scanner:
+    """Finds records one after another or in an array, on one line each or on several."""
+
+    def __init__(self, text: Text) -> None:
+        self.is_array = False
+        self._text, self._held = text, ""
+        self._counted, self._line = 0, 1  # a place in what is held, and the line that it is on
+
+    def records(self) -> Iterator[tuple[dict[str, Any], str]]:
+        """Each with its text as typed."""
+        end, in_array, is_first = 0, False, True
+        while True:
+            if not (found := _NEXT_VALUE.search(self._held, end)):
+                if not self._read_on(end):
+                    break
+                end = 0
+                continue
+            start = found.start()
+            if found[0] == ("]" if in_array else "[") and (is_first or self.is_array):
+                self.is_array, in_array, end = True, not in_array, start + 1
+                continue
+            is_first = False
+            try:
+                record, end = _decode(self._held, start)
+            except (ValueError, RecursionError) as error:
+                if self._may_be_cut(error) and self._read_on(start):
+                    end = 0
+                else:
+                    cause = getattr(error, "msg", "a value is too large").removesuffix(" at")
+                    end = self._reject(start, f"this is not valid JSON ({cause})")
+                continue
+            typed = self._held[start:end]
+            if isinstance(record, str) and (in_array or _LINE_END.match(self._held, end)):
+                record, typed = {"text": record}, f'{{"text":{typed}}}'
+            if not isinstance(record, dict):
+                end = self._reject(start, "this is not a JSON object")
+            elif not self._text.damaged or self._text.is_intact(typed, self._line_at(start)):
+                yield record, typed
+        if in_array:
+            self._reject(end, "the file ends before its array does")
+
+    def _may_be_cut(self, error: Exception) -> bool:
+        return isinstance(error, json.JSONDecodeError) and (
+            error.pos >= len(self._held) or error.msg.startswith("Unterminated string")
+        )
+
+    def _read_on(self, start: int) -> bool:
+        """Drop what is before `start`, and at least double the rest, so that retries stay few."""
+        parts, wanted = [self._held[start:]], len(self._held) - start
+        for piece in self._text.pieces:
+            parts.append(piece)
+            if (wanted := wanted - len(piece)) < 0:
+                break
+        if len(parts) > 1:
+            self._line_at(start)
+            self._held, self._counted = "".join(parts), 0
+        return len(parts) > 1
+
+    def _line_at(self, place: int) -> int:
+        self._line += self._held.count("\n", self._counted, place)
+        self._counted = place
+        return self._line
+
+    def _reject(self, start: int, cause: str) -> int:
+        """Where to go on."""
+        fault = self._line_at(start), cause, 'Each record must look like {"text": "...", ...}.'
+        if self.is_array:  # where no line end marks the next record
+            raise self._text.source.error(*fault)
+        self._text.source.reject(*fault)
+        following = _NEXT_RECORD.search(self._held, start)
+        return following.end() if following else len(self._held)
 
 
 def _wrapped(document: dict[str, Any]) -> list[dict[str, Any]]:
@@ -61,13 +129,6 @@ def _wrapped(document: dict[str, Any]) -> list[dict[str, Any]]:
     lists = [v for v in values if isinstance(v, list) and v and all(isinstance(r, dict) for r in v)]
     has_own_text = any(isinstance(value, str) and is_prose(value) for value in values)
     return lists[0] if len(lists) == 1 and not has_own_text else []
-
-
-def _broken(text: str, position: int, source: str, cause: str) -> DragpushError:
-    line = text.count("\n", 0, position) + 1
-    return DragpushError(
-        f'{source}, line {line}: {cause}. Each record must look like {{"text": "...", ...}}.'
-    )
 
 
 def json_text(sheet: Sheet, as_array: bool) -> Iterator[str]:

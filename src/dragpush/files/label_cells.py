@@ -30,12 +30,11 @@ class Splitting(NamedTuple):
     whole: Sequence[Label] = ()  # labels that must not be cut
 
 
-def from_cells(cells: Column, name: str, splitting: Splitting) -> tuple[Encoded, str | None]:
-    """The labels, and the separator that they were split at."""
-    labels = encode_labels(cells, len(cells))
-    values = [value for value in labels.names if isinstance(value, str)]
-    if labels.in_lists or not values or splitting.multilabel is False:
-        return _tidied(labels), None
+def split_cells(cells: Encoded, name: str, splitting: Splitting) -> tuple[Encoded, str | None]:
+    """From whole cells to the labels in them, with the separator that they were split at."""
+    values = [value for value in cells.names if isinstance(value, str)]
+    if cells.in_lists or not values or splitting.multilabel is False:
+        return cells, None
     parts: dict[Label, list[str]]
     if all(map(_LIST.fullmatch, values)):
         separator, parts = None, {value: _items(value) for value in values}
@@ -44,15 +43,18 @@ def from_cells(cells: Column, name: str, splitting: Splitting) -> tuple[Encoded,
         values = [value for value in values if loose_spelling(value) not in whole]
         separator = splitting.separator or _evident_separator(values, name, splitting.multilabel)
         if separator is None:
-            return _tidied(labels), None
+            return cells, None
         parts = {value: value.split(separator) for value in values}
-    lists = [parts.get(cell, [cell]) for cell in as_list(cells, name)]
-    return _tidied(encode_labels(lists, len(lists))), separator
+    # One list more than there are names, for the rows with an empty cell.
+    lists = [*(parts.get(cell, [cell]) for cell in cells.names), []]
+    rows = np.full(cells.sets.documents, len(cells.names))
+    rows[cells.sets.owners] = cells.sets.ids
+    return encode_labels(lists, len(lists)).take(rows), separator
 
 
-def from_indicators(columns: dict[str, Column]) -> Encoded:
+def from_indicators(columns: dict[str, Column], start: int) -> Encoded:
     """Each column says whether a row has the label that it is named for."""
-    names, chosen = sorted(columns), []
+    names, chosen = sorted(columns, key=str.strip), []
     for name in names:
         cells = as_list(columns[name], name)
         meanings = [YES_NO.get(str(cell).strip().lower()) for cell in cells]
@@ -60,7 +62,7 @@ def from_indicators(columns: dict[str, Column]) -> Encoded:
             row = meanings.index(None)
             raise DragpushError(
                 f'Several label columns must each hold 0 or 1, but "{name}" has "{cells[row]}" in '
-                f"data row {row + 1}."
+                f"data row {start + row + 1}."
             )
         chosen.append(meanings)
     return Encoded([name.strip() for name in names], lists_of_matrix(np.array(chosen).T), True)
@@ -99,22 +101,30 @@ def _evident_separator(values: list[str], column: str, multilabel: bool | None) 
     return None
 
 
-def _tidied(labels: Encoded) -> Encoded:
-    """Labels that differ only in case, spaces or a full stop take their commonest spelling."""
+def tidied(labels: Encoded) -> Encoded:
+    spellings = usual_spellings(uses_of(labels), labels.in_lists)
+    names, places, _ = encode_labels(list(spellings.values()), len(spellings))
+    return Encoded(names, labels.sets.renamed(places.ids.astype(np.int64)), labels.in_lists)
+
+
+def uses_of(labels: Encoded) -> dict[Label, int]:
     uses = np.bincount(labels.sets.ids, minlength=len(labels.names))
-    stripped = [name.strip() if isinstance(name, str) else name for name in labels.names]
+    return dict(zip(labels.names, uses.tolist(), strict=True))
+
+
+def usual_spellings(uses: dict[Label, int], in_lists: bool) -> dict[Label, Label]:
+    """Labels that differ only in case, spaces or a full stop take their commonest spelling."""
+    stripped = [name.strip() if isinstance(name, str) else name for name in uses]
     totals: Counter[Label] = Counter()
-    for name, count in zip(stripped, uses.tolist(), strict=True):
+    for name, count in zip(stripped, uses.values(), strict=True):
         totals[name] += count
     spellings: dict[str, Label] = {}
     for name, _ in totals.most_common():
         spellings.setdefault(loose_spelling(name), name)
-    tidied = [spellings[loose_spelling(name)] for name in stripped]
-    if len(spellings) < len(tidied):
+    usual = [spellings[loose_spelling(name)] for name in stripped]
+    if len(spellings) < len(usual):
         # Spaces around the separator of a list are not worth a notice.
-        typed = stripped if labels.in_lists else labels.names
-        pairs = dict.fromkeys(zip(typed, tidied, strict=True))
+        pairs = dict.fromkeys(zip(stripped if in_lists else uses, usual, strict=True))
         if changes := [f'"{old}" as "{new}"' for old, new in pairs if old != new]:
             notices.warning("Read the label %s.", listed(changes))
-    names, places, _ = encode_labels(tidied, len(tidied))
-    return Encoded(names, labels.sets.renamed(places.ids.astype(np.int64)), labels.in_lists)
+    return dict(zip(uses, usual, strict=True))

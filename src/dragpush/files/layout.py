@@ -2,55 +2,72 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from dragpush.files.batching import CELL_SIZE, batched, opening_of
 from dragpush.files.names import LABEL_NAMES, TEXT_NAMES, is_prose, loosely
-from dragpush.runtime.errors import DragpushError, counted, notices
+from dragpush.files.source import Source
+from dragpush.runtime.errors import counted, notices
 
 _SAMPLE_ROWS = 200
 _DIGITS = re.compile(r"\d+")
 
-Record = tuple[int, list[Any]]  # the line that it starts on, and its cells
+
+class Record(NamedTuple):
+    line: int  # that it starts on
+    cells: list[Any]
+    length: int = 0  # in the file; 0 where all the records are in memory anyway
 
 
 class Layout(NamedTuple):
     headings: list[str]
-    columns: list[list[Any]]
     named: bool  # whether the file had a header
+    spills: frozenset[int]  # the places of columns that have no name and are mostly empty
+    batches: Iterator[list[list[Any]]]  # of columns
 
 
-def lay_out(records: list[Record], source: str, has_header: bool | None) -> Layout:
-    filled = [place for place, (_, cells) in enumerate(records[:10_000]) if _used_width(cells)]
+def lay_out(records: Iterable[Record], source: Source) -> Layout:
+    has_header = source.reading.header
+    opening, records = opening_of(records, size_of)
+    filled = [place for place, record in enumerate(opening[:10_000]) if _used_width(record.cells)]
     if not filled:
-        return Layout([], [], named=False)
-    sample = [_used_width(records[place][1]) for place in filled[:_SAMPLE_ROWS]]
-    usual = max(Counter(sample).items(), key=lambda pair: (pair[1], pair[0]))[0]
-    titles = next(place for place, width in enumerate(sample) if 2 * width > usual)
-    opening = [records[place][1] for place in filled[:10]]
-    if not TEXT_NAMES & set(map(loosely, opening[min(titles, len(opening) - 1)])):
-        # A title can be as wide as the table.
-        titles = next((n for n, cells in enumerate(opening) if _is_typical_header(cells)), titles)
-    if has_header is False:
-        titles = 0
-    elif titles:
-        notices.warning("Skipped %s above the header of %s.", counted(titles, "line"), source)
-    first, body = records[filled[titles]][1], records[filled[titles] + 1 :]
-    while body and not body[-1][1]:
-        body.pop()
+        if late := next((record for record in records if _used_width(record.cells)), None):
+            return lay_out(chain([late], records), source)
+        return Layout([], False, frozenset(), iter([[]]))
+    titles = 0
+    if has_header is not False:
+        titles = _count_titles([opening[place].cells for place in filled[:_SAMPLE_ROWS]])
+    if titles:
+        notices.warning("Skipped %s above the header of %s.", counted(titles, "line"), source.name)
+    top = filled[titles]
+    first, width = opening[top].cells, len(opening[top].cells)
+    rows = [_padded(record.cells, width) for record in opening[top + 1 :] if record.cells]
 
-    rows = _at_width(body, len(first), source)
     named = not _is_data(first, rows) if has_header is None else has_header
-    if not named:
-        if has_header is None:
-            notices.warning("%s seems to have no header. If it has one, use --header.", source)
-        headings, rows = [f"column {place + 1}" for place in range(len(first))], [first, *rows]
-    else:
+    if named:
         headings = ["" if cell is None else str(cell) for cell in first]
-        if len(first) > 1 and (repeats := rows.count(first)):
-            notices.warning("Skipped %s of the header in %s.", counted(repeats, "repeat"), source)
-            rows = [cells for cells in rows if cells != first]
-    columns = [list(column) for column in zip(*rows, strict=True)] or [[] for _ in headings]
-    return Layout(headings, columns, named)
+    else:
+        if has_header is None:
+            notices.warning("%s seems to have no header. If it has one, use --header.", source.name)
+        headings = [f"column {place + 1}" for place in range(width)]
+    spills = frozenset(
+        place
+        for place, heading in enumerate(headings)
+        if not heading.strip() and 10 * sum(bool(cells[place]) for cells in rows) <= len(rows)
+    )
+    body = _body(islice(records, top + named, None), width, first if named else None, source)
+    batches = (
+        [list(column) for column in zip(*(row.cells for row in batch), strict=True)]
+        or [[] for _ in headings]
+        for batch in batched(body, size_of)
+    )
+    return Layout(headings, named, spills, batches)
+
+
+def size_of(record: Record) -> int:
+    return record.length and record.length + CELL_SIZE * (len(record.cells) + 3)
 
 
 def shape_of(cell: Any) -> str:
@@ -58,21 +75,51 @@ def shape_of(cell: Any) -> str:
     return _DIGITS.sub("0", text) if len(text := str(cell)) < 40 else text
 
 
-def _at_width(body: list[Record], width: int, source: str) -> list[list[Any]]:
-    rows = []
-    for line, cells in body:
+def _count_titles(rows: list[list[Any]]) -> int:
+    widths = list(map(_used_width, rows))
+    usual = max(Counter(widths).items(), key=lambda pair: (pair[1], pair[0]))[0]
+    titles = next(place for place, width in enumerate(widths) if 2 * width > usual)
+    opening = rows[:10]
+    if TEXT_NAMES & set(map(loosely, opening[min(titles, len(opening) - 1)])):
+        return titles
+    # A title can be as wide as the table.
+    return next((n for n, cells in enumerate(opening) if _is_typical_header(cells)), titles)
+
+
+def _body(
+    records: Iterable[Record], width: int, header: list[Any] | None, source: Source
+) -> Iterator[Record]:
+    """The rows, all of that width."""
+    repeats = empty = 0
+    for record in records:
+        line, cells, _ = record
         if len(cells) != width:
-            if _used_width(cells) > width:
-                raise DragpushError(
-                    f"{source}, line {line}: there are {len(cells)} cells, but the first row has "
-                    f"{width}. Put a text that holds the separator in quotes, or name the right "
-                    "separator with --separator."
+            if (used := _used_width(cells)) > width:
+                source.reject(
+                    line,
+                    f"there are {len(cells)} cells, but the first row has {width}",
+                    "Put a text that holds the separator in quotes, or name the right "
+                    "separator with --separator.",
                 )
-            if width > 1 and len(cells) <= 1 and not _used_width(cells):
-                continue  # a blank line; in a file of one column, that is an empty text
-            cells = (cells + [""] * width)[:width]
-        rows.append(cells)
-    return rows
+                continue
+            if len(cells) <= 1 and not used:
+                # In a file of one column a blank line is an empty text, unless no row follows.
+                empty += width == 1
+                continue
+            record = record._replace(cells=_padded(cells, width))
+        while empty:
+            yield Record(line - empty, [""], 1)
+            empty -= 1
+        if width > 1 and record.cells == header:
+            repeats += 1
+        else:
+            yield record
+    if repeats:
+        notices.warning("Skipped %s of the header in %s.", counted(repeats, "repeat"), source.name)
+
+
+def _padded(cells: list[Any], width: int) -> list[Any]:
+    return cells if len(cells) == width else (cells + [""] * width)[:width]
 
 
 def _is_blank(cell: Any) -> bool:

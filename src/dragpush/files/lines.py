@@ -1,23 +1,19 @@
 """A document a line: plain, or fastText's `__label__a __label__b the text`."""
 
-import io
 import re
+from collections.abc import Iterator
+from itertools import chain, repeat
 
+from dragpush.files.batching import CELL_SIZE, batched, opening_of
+from dragpush.files.decoding import Text, lines_of
 from dragpush.files.sheet import Sheet
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 
 
-def lines_of(text: str) -> list[str]:
-    """With their ends. Only CR and LF end a line, as in every text editor."""
-    if any(other in text for other in "\v\f\x1c\x1d\x1e\x85\u2028\u2029"):
-        return io.StringIO(text, newline="").readlines()
-    return text.splitlines(keepends=True)  # which is faster, and needs a quarter of the memory
-
-
-def read_plain(text: str, source: str) -> Sheet:
-    texts = [line.rstrip("\r\n") for line in lines_of(text.rstrip("\r\n"))]
-    return Sheet(source, "csv", ["text"], [texts], named=False)
+def read_plain(text: Text) -> Iterator[Sheet]:
+    for texts in batched(_lines(text), _size_of):
+        yield Sheet(text.source.name, "csv", ["text"], [texts], named=False)
 
 
 def looks_like_fasttext(text: str) -> bool:
@@ -27,11 +23,32 @@ def looks_like_fasttext(text: str) -> bool:
     )
 
 
-def read_fasttext(text: str, source: str) -> Sheet:
-    pieces = [_LABEL.split(line) for line in lines_of(text) if line.strip()]
-    texts, labels = ["".join(line[::2]).strip() for line in pieces], [line[1::2] for line in pieces]
-    single = [names[0] if names else None for names in labels]
-    several = any(len(set(names)) > 1 for names in labels)
-    return Sheet(
-        source, "csv", ["text", "label"], [texts, labels if several else single], named=False
-    )
+def read_fasttext(text: Text) -> Iterator[Sheet]:
+    opening, lines = opening_of(filter(str.strip, _lines(text)), _size_of)
+    several = any(len(set(_LABEL.findall(line))) > 1 for line in opening)
+    del opening
+
+    def cell(names: list[str]) -> list[str] | str | None:
+        return names if several or len(set(names)) > 1 else next(iter(names), None)
+
+    for batch in batched(lines, _size_of):
+        pieces = list(map(_LABEL.split, batch))
+        texts = ["".join(line[::2]).strip() for line in pieces]
+        columns = [texts, [cell(line[1::2]) for line in pieces]]
+        yield Sheet(text.source.name, "csv", ["text", "label"], columns, named=False, uniform=False)
+
+
+def _lines(text: Text) -> Iterator[str]:
+    """Without their ends, or the empty lines that end the file."""
+    empty = 0
+    for number, line in enumerate(chain.from_iterable(map(lines_of, text.pieces)), 1):
+        if not (line := line.rstrip("\r\n")):
+            empty += 1
+        elif text.is_intact(line, number):
+            yield from repeat("", empty)
+            yield line
+            empty = 0
+
+
+def _size_of(line: str) -> int:
+    return len(line) + 4 * CELL_SIZE

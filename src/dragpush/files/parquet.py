@@ -1,23 +1,37 @@
 """Parquet. Columns stay in Arrow's memory, so they keep their types."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dragpush.files.batching import CELL_SIZE, batched
 from dragpush.files.cells import as_text
 from dragpush.files.sheet import Column, Sheet
+from dragpush.files.source import Source
 from dragpush.runtime.errors import DragpushError
 
+_MOST_ROWS_AT_ONCE = 1024
 
-def read_parquet(data: bytes, source: str) -> Sheet:
+
+def read_parquet(source: Source) -> Iterator[Sheet]:
+    stream = source.seekable()
     try:
-        table = pq.ParquetFile(pa.BufferReader(data)).read()  # read_table would import pandas
-        table.validate(full=True)
+        # With a buffer, a row group need not fit in memory.
+        file = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        about = file.metadata
+        size = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+        rows = min(1 + 2**20 * about.num_rows // max(size, 1), _MOST_ROWS_AT_ONCE)
+        parts = file.iter_batches(rows, use_threads=False)
+        for batch in batched(parts, lambda part: part.nbytes + 4 * CELL_SIZE * len(part)):
+            table = pa.Table.from_batches(batch, file.schema_arrow)
+            table.validate(full=True)
+            source.position = max(source.position, stream.tell())
+            yield Sheet(source.name, "parquet", table.column_names, table.columns)
     except (pa.ArrowException, OSError, ValueError):
-        raise DragpushError(f"{source} is damaged, or is not a Parquet file.") from None
-    return Sheet(source, "parquet", table.column_names, table.columns)
+        raise DragpushError(f"{source.name} is damaged, or is not a Parquet file.") from None
 
 
 def write_parquet(sheet: Sheet, stream: BinaryIO) -> None:

@@ -1,76 +1,109 @@
 """The one way in for data files."""
 
-import codecs
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dragpush.files.decoding import decode, encoding_of
+from dragpush.files.decoding import Text
 from dragpush.files.delimited import looks_delimited, read_delimited
 from dragpush.files.folders import data_files, read_folder
-from dragpush.files.formats import FORMATS, decompressed, extension_of
+from dragpush.files.formats import FORMATS, extension_of
 from dragpush.files.json_records import looks_like_json, read_json
 from dragpush.files.lines import looks_like_fasttext, read_fasttext, read_plain
-from dragpush.files.sheet import Sheet
+from dragpush.files.sheet import Sheet, stack
+from dragpush.files.source import Source
 from dragpush.options import Reading
 from dragpush.runtime.errors import DragpushError, notices
+from dragpush.runtime.progress import report
 
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET_MAGIC = b"PAR1\x15"  # with the first byte of a page or footer, which text does not have
+
+
+class Batches:
+    """The rows of files and folders, a few megabytes at a time. The path `-` is standard input.
+
+    No batch is empty, and a file's first has `start` 0.
+    """
+
+    def __init__(self, paths: Sequence[Path], reading: Reading | None = None) -> None:
+        if not paths:
+            raise DragpushError("Name a file with the text, such as tickets.csv.")
+        self._reading = reading or Reading()
+        self.paths = [
+            file for path in paths for file in (path.is_dir() and data_files(path)) or [path]
+        ]
+
+    def __iter__(self) -> Iterator[Sheet]:
+        empty: list[str] = []
+        any_rows = False
+        for sheet in self._with_empty_files():
+            any_rows |= bool(len(sheet))
+            if len(sheet):
+                yield sheet
+            else:
+                state = "has a header but no rows" if sheet.headings and sheet.named else "is empty"
+                empty.append(f"{sheet.source} {state}.")
+        if not any_rows:
+            raise DragpushError(empty[0])
+        for message in empty:
+            notices.warning("%s", message)
+
+    def _with_empty_files(self) -> Iterator[Sheet]:
+        sizes = [path.stat().st_size if path.is_file() else 0 for path in self.paths]
+        done, total = 0, sum(sizes)
+        for path, size in zip(self.paths, sizes, strict=True):
+            source = Source(path, self._reading)
+            if path.is_dir() and not source.is_stdin:
+                yield from _numbered(read_folder(path, self._reading))
+                continue
+            for number, sheet in enumerate(read_source(source)):
+                if total and (number or len(sizes) > 1):
+                    report("Reading files", (done + source.position) / total)
+                yield sheet
+            done += size
 
 
 def read_sheets(paths: Sequence[Path], reading: Reading | None = None) -> list[Sheet]:
-    """A table with at least one row for each file. The path `-` is standard input."""
-    if not paths:
-        raise DragpushError("Name a file with the text, such as tickets.csv.")
-    reading, sheets = reading or Reading(), []
-    for path in paths:
-        if not path.is_dir():
-            sheets.append(_read_file(path, reading))
-        elif files := data_files(path):
-            sheets.extend(_read_file(file, reading) for file in files)
-        else:
-            sheets.append(read_folder(path, reading))
-    for sheet in sheets:
-        if not len(sheet):
-            state = "has a header but no rows" if sheet.headings and sheet.named else "is empty"
-            if not any(map(len, sheets)):
-                raise DragpushError(f"{sheet.source} {state}.")
-            notices.warning("%s %s.", sheet.source, state)
-    return [sheet for sheet in sheets if len(sheet)]
+    """For work that needs every row at once: a sheet for each file that has any."""
+    files: list[list[Sheet]] = []
+    for batch in Batches(paths, reading):
+        if not batch.start:
+            files.append([])
+        files[-1].append(batch)
+    return list(map(stack, files))
 
 
-def _read_file(path: Path, reading: Reading) -> Sheet:
-    source = "standard input" if str(path) == "-" else str(path)
-    data = decompressed(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes(), source)
-    named = FORMATS.get(extension_of(path))
-    if data and (named == "parquet" or data[:4] == data[-4:] == b"PAR1"):
+def read_source(source: Source) -> Iterator[Sheet]:
+    """The batches of one file. If it has no rows, that is one empty batch."""
+    with source.opened():
+        yield from _numbered(_by_format(source))
+
+
+def _numbered(batches: Iterable[Sheet]) -> Iterator[Sheet]:
+    start = 0
+    for batch in batches:
+        yield replace(batch, start=start)
+        start += len(batch)
+
+
+def _by_format(source: Source) -> Iterable[Sheet]:
+    named, reading = FORMATS.get(extension_of(source.path)), source.reading
+    if source.head and (named == "parquet" or source.head.startswith(_PARQUET_MAGIC)):
         from dragpush.files.parquet import read_parquet
 
-        return read_parquet(data, source)
-    if data and (named in ("xlsx", "ods") or data.startswith(_WORKBOOK_MAGIC)):
+        return read_parquet(source)
+    if source.head and (named in ("xlsx", "ods") or source.head.startswith(_WORKBOOK_MAGIC)):
         from dragpush.files.workbooks import read_workbook
 
-        return read_workbook(data, source, reading)
+        return [read_workbook(source)]
 
-    encoding = reading.encoding or encoding_of(data)
-    if encoding is None:
-        raise DragpushError(
-            f"{source} does not look like text, a workbook or Parquet. If it is text, name its "
-            "encoding, as in --encoding utf-8."
-        )
-    text = decode(data, encoding, source)
-    is_plain = data.isascii() or codecs.lookup(encoding).name == "utf-8"
-    if not (is_plain or reading.encoding or encoding.startswith("utf")):
-        notices.warning("Read %s as %s text. If that is wrong, use --encoding.", source, encoding)
-    for_excel = not is_plain or data.startswith(codecs.BOM_UTF8)
-    del data
-
-    if named in ("json", "jsonl") or (not named and looks_like_json(text)):
-        return read_json(text, source)
+    text = Text(source)
+    if named in ("json", "jsonl") or (not named and looks_like_json(text.opening)):
+        return read_json(text)
     if not named and not reading.separator:
-        if looks_like_fasttext(text):
-            return read_fasttext(text, source)
-        if not (reading.header or looks_delimited(text)):
-            return read_plain(text, source)
-    return replace(read_delimited(text, source, reading, named == "tsv"), for_excel=for_excel)
+        if looks_like_fasttext(text.opening):
+            return read_fasttext(text)
+        if not (reading.header or looks_delimited(text.opening)):
+            return read_plain(text)
+    return read_delimited(text, tabs=named == "tsv")

@@ -16,15 +16,10 @@ _SAMPLE = 2000
 class _Profile(NamedTuple):
     name: str
     key: str  # the name, as it is compared with the usual ones
-    filled: int
-    distinct: int
     letters: float  # per filled cell
     words: float
     is_yes_no: bool
-
-    @property
-    def is_categorical(self) -> bool:
-        return 2 <= self.distinct <= self.filled / 2
+    is_categorical: bool
 
 
 def require(sheet: Sheet, name: str, option: str) -> Column:
@@ -41,11 +36,11 @@ def require(sheet: Sheet, name: str, option: str) -> Column:
 
 
 def choose_columns(
-    sheet: Sheet, text: Sequence[str], label: Sequence[str], weight: str | None
+    sheet: Sheet, text: Sequence[str], label: Sequence[str], weight: str | None, partial: bool
 ) -> tuple[list[str], list[str]]:
     """The text columns and the label columns: those given, or else the evident ones."""
     taken = {loosely(name) for name in (*text, *label, weight) if name}
-    free = [profile for profile in _profiles(sheet) if profile.key not in taken]
+    free = [profile for profile in _profiles(sheet, partial) if profile.key not in taken]
     if not label:
         spare = [] if text else _likely_texts([p for p in free if p.key not in LABEL_NAMES])
         label = _evident_labels(sheet, [profile for profile in free if profile.name not in spare])
@@ -112,7 +107,8 @@ def _likely_labels(profiles: list[_Profile]) -> list[str]:
     return []
 
 
-def _profiles(sheet: Sheet) -> list[_Profile]:
+def _profiles(sheet: Sheet, partial: bool = False) -> list[_Profile]:
+    """If the sheet is only the start of a file, which may be sorted, a label need not vary."""
     profiles = []
     for name, column in zip(sheet.names, sheet.columns, strict=True):
         key = loosely(name)
@@ -124,7 +120,8 @@ def _profiles(sheet: Sheet) -> list[_Profile]:
         letters = sum(sum(map(str.isalpha, cell)) for cell in strings) / max(len(strings), 1)
         words = sum(len(cell.split()) for cell in strings) / max(len(strings), 1)
         is_yes_no = bool(cells) and {cell.lower() for cell in cells} <= YES_NO.keys()
-        profiles.append(_Profile(name, key, len(cells), len(set(cells)), letters, words, is_yes_no))
+        repeats = (1 if partial else 2) <= len(set(cells)) <= len(cells) / 2
+        profiles.append(_Profile(name, key, letters, words, is_yes_no, repeats))
     return profiles
 
 

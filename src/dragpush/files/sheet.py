@@ -1,4 +1,4 @@
-"""A user's table in memory, whatever file it came from."""
+"""A user's table or a batch of its rows, whatever file it came from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,12 +24,15 @@ class Sheet:
     separator: str = ","
     named: bool = True  # whether the headings are the user's, or made up here
     for_excel: bool = False  # the file was not plain UTF-8, so its reader needs a byte-order mark
+    spills: frozenset[int] = frozenset()  # columns that only hold what ran over from a text
+    start: int = 0  # how many of the file's rows come before these
+    uniform: bool = True  # whether all the file's batches have the same columns and types
     records: list[str] | None = None  # JSON as typed; it holds all but the `added` last columns
     added: int = 0
     label_separator: str | None = None  # for added lists, in formats that have only text
 
     def __len__(self) -> int:
-        return len(self.columns[0]) if self.columns else 0
+        return len(self.columns[0]) if self.columns else len(self.records or ())
 
     @property
     def names(self) -> list[str]:
@@ -66,15 +69,11 @@ class Sheet:
 
     def with_spill(self, column: Column) -> Column:
         """A text column together with what ran over into nameless, mostly empty ones after it."""
-        after = next((n + 1 for n, each in enumerate(self.columns) if each is column), None)
-        for heading, cells in list(zip(self.headings, self.columns, strict=True))[
-            after or len(self.columns) :
-        ]:
-            if heading.strip() or self.format != "csv" or 10 * sum(map(bool, cells)) > len(cells):
-                break
+        place = next((n for n, each in enumerate(self.columns) if each is column), None)
+        while place is not None and (place := place + 1) in self.spills:
             column = [
                 text + self.separator + more if more else text
-                for text, more in zip(column, cells, strict=True)
+                for text, more in zip(column, self.columns[place], strict=True)
             ]
         return column
 
@@ -112,26 +111,49 @@ class Sheet:
         )
 
 
+class AllColumns:
+    """The columns of several sheets. Between files, but not within one, case does not matter."""
+
+    def __init__(self) -> None:
+        self.headings: list[str] = []
+        self._names: list[str] = []
+        self._places: dict[str, dict[str, int]] = {}  # by file and name
+
+    def add(self, sheet: Sheet) -> list[int]:
+        """The place of each of the sheet's columns."""
+        names, places = sheet.names, self._places.setdefault(sheet.source, {})
+        for spelling in (str, loosely):
+            taken = set(places.values())
+            free = {spelling(name): n for n, name in enumerate(self._names) if n not in taken}
+            for name in names:
+                if name not in places and spelling(name) in free:
+                    places[name] = free.pop(spelling(name))
+        for name, heading in zip(names, sheet.headings, strict=True):
+            if name not in places:
+                places[name] = len(self._names)
+                self._names.append(name)
+                self.headings.append(heading)
+        return [places[name] for name in names]
+
+    def of(self, sheet: Sheet) -> list[Column]:
+        """All the columns, for the rows of a sheet that was added."""
+        own = dict(zip(self.add(sheet), sheet.columns, strict=True))
+        return [own[n] if n in own else [None] * len(sheet) for n in range(len(self.headings))]
+
+
 def stack(sheets: Sequence[Sheet]) -> Sheet:
     """The rows of all the sheets, under all their columns."""
     if len(sheets) == 1:
         return sheets[0]
-    names = sheets[0].names
-    for sheet in sheets[1:]:
-        known = set(map(loosely, names))
-        twins = [loosely(name) for name in sheet.names]
-        names += [
-            name
-            for name in sheet.names
-            if loosely(name) not in known or (twins.count(loosely(name)) > 1 and name not in names)
-        ]
-    columns = [join([cells_of(sheet, name) for sheet in sheets]) for name in names]
+    union = AllColumns()
+    for sheet in sheets:
+        union.add(sheet)
     as_typed = [sheet.records for sheet in sheets if sheet.records is not None]
     return replace(
         sheets[0],
-        source=", ".join(sheet.source for sheet in sheets),
-        headings=sheets[0].headings + names[len(sheets[0].headings) :],
-        columns=columns,
+        source=", ".join(dict.fromkeys(sheet.source for sheet in sheets)),
+        headings=union.headings,
+        columns=[join(list(parts)) for parts in zip(*map(union.of, sheets), strict=True)],
         records=list(chain(*as_typed)) if len(as_typed) == len(sheets) else None,
     )
 

@@ -8,9 +8,9 @@ from typing import Any, BinaryIO
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from dragpush.files.cells import as_text, plain_cells
-from dragpush.files.layout import lay_out
+from dragpush.files.layout import Record, lay_out
 from dragpush.files.sheet import Sheet
-from dragpush.options import Reading
+from dragpush.files.source import Source
 from dragpush.runtime.errors import DragpushError, listed, notices
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 2**20, 2**14, 32_767
@@ -23,22 +23,23 @@ _DATE_FORMATS = {
 }
 
 
-def read_workbook(data: bytes, source: str, reading: Reading) -> Sheet:
+def read_workbook(source: Source) -> Sheet:
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+        with CalamineWorkbook.from_filelike(source.seekable()) as book:
             sheet = book.get_sheet_by_name(
-                _sheet_name(book, source, reading.sheet), load_merged_cells=False
+                _sheet_name(book, source.name, source.reading.sheet), load_merged_cells=False
             )
             grid = sheet.to_python()
     except CalamineError:
         raise DragpushError(
-            f"{source} is damaged, has a password, or is not a workbook. Save it again as .xlsx."
+            f"{source.name} is damaged, has a password, or is not a workbook. "
+            "Save it again as .xlsx."
         ) from None
     rows = ([_plain(cell) for cell in cells] for cells in grid)
     # A gap between rows is layout, as a blank line is in a CSV.
-    records = [(line, row) for line, row in enumerate(rows, 1) if row.count(None) < len(row)]
-    headings, columns, named = lay_out(records, source, reading.header)
-    return Sheet(source, "xlsx", headings, columns, named=named, for_excel=True)
+    records = [Record(line, row) for line, row in enumerate(rows, 1) if row.count(None) < len(row)]
+    headings, named, _, (columns,) = lay_out(records, source)
+    return Sheet(source.name, "xlsx", headings, columns, named=named, for_excel=True)
 
 
 def _sheet_name(book: CalamineWorkbook, source: str, chosen: str | None) -> str:

@@ -28,6 +28,11 @@ class ArrowTexts(Texts):
         column.cast(pa.large_binary()).validate(full=True)  # kernels will trust the offsets
         self._column = column.fill_null("") if column.null_count else column
 
+    @staticmethod
+    def joined(parts: "list[ArrowTexts]") -> "ArrowTexts":
+        chunks = [chunk for part in parts for chunk in part._column.chunks]
+        return ArrowTexts(pa.chunked_array(chunks, pa.large_string()))
+
     def __len__(self) -> int:
         return len(self._column)
 

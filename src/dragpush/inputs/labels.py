@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from itertools import chain, compress
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -11,7 +12,7 @@ import numpy as np
 from dragpush.inputs.columns import as_list, is_missing
 from dragpush.runtime.arrays import Integers
 from dragpush.runtime.errors import DragpushError, counted, listed, notices
-from dragpush.runtime.id_lists import IdLists, lists_of_pairs, one_each
+from dragpush.runtime.id_lists import IdLists, join_lists, lists_of_pairs, one_each
 
 Label = str | int | float | bool
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
@@ -52,6 +53,17 @@ def encode_labels(labels: Any, documents: int) -> Encoded:
             "These labels look like rows of 0s and 1s. Give each text a list of its labels' names."
         )
     return Encoded(names, lists_of_pairs(owners[ids >= 0], ids[ids >= 0], documents), in_lists=True)
+
+
+def join_labels(parts: Sequence[Encoded]) -> Encoded:
+    """The documents of all the parts, in order, over the names of all."""
+    names, places = _numbered([name for part in parts for name in part.names])
+    starts = np.cumsum([0, *(len(part.names) for part in parts)])
+    sets = [
+        part.sets._replace(ids=places[start + part.sets.ids].astype(np.uint32))
+        for part, start in zip(parts, starts, strict=False)
+    ]
+    return Encoded(names, join_lists(sets), any(part.in_lists for part in parts))
 
 
 def _numbered(values: list[Any]) -> tuple[list[Label], Integers]:
