@@ -9,6 +9,7 @@ from dragpush.runtime.errors import counted, notices
 
 if TYPE_CHECKING:
     from dragpush.files.sheet import Sheet
+    from dragpush.files.writing import Destination
 
 
 def check_destination(output: Path | None, inputs: Iterable[Path]) -> None:
@@ -20,11 +21,17 @@ def check_destination(output: Path | None, inputs: Iterable[Path]) -> None:
         output_format(output)
 
 
-def deliver(sheet: "Sheet", output: Path | None) -> None:
-    from dragpush.files.writing import sheet_text, write_sheet
+def destination_for(output: Path | None) -> "Destination":
+    return output if output and str(output) != "-" else emit
 
-    if output and str(output) != "-":
-        write_sheet(sheet, output)
-        notices.warning("Wrote %s to %s.", counted(len(sheet), "row"), output)
-    else:
-        emit(sheet_text(sheet, sheet.format))
+
+def notice_written(rows: int, destination: "Destination") -> None:
+    if isinstance(destination, Path):
+        notices.warning("Wrote %s to %s.", counted(rows, "row"), destination)
+
+
+def deliver(sheet: "Sheet", output: Path | None) -> None:
+    from dragpush.files.writing import write_sheet
+
+    write_sheet(sheet, destination_for(output))
+    notice_written(len(sheet), destination_for(output))

@@ -1,13 +1,17 @@
 """dragpush predict"""
 
+import os
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.output import check_destination, deliver
+from dragpush.cli.output import check_destination, destination_for, notice_written
 from dragpush.cli.parameters import DataFile, FileOptions, ModelFile, TextColumns, Threads
-from dragpush.cli.terminal import one_line, progress_bars, show
+from dragpush.cli.terminal import emit, one_line, progress_bars, show
+from dragpush.options import Reading
 from dragpush.runtime.errors import DragpushError, counted, notices
 
 
@@ -18,10 +22,15 @@ def predict(
     say: Annotated[
         tuple[str, ...], Parameter(allow_leading_hyphen=True, metavar="TEXT", show_default=False)
     ] = (),
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Annotated[
+        str | None, Parameter(alias="-o", metavar="PATH")
+    ] = None,  # a Path drops its /
     top: Annotated[int, Parameter(metavar="K")] = 1,
     score: Annotated[tuple[str, ...], Parameter(metavar="LABEL", show_default=False)] = (),
     min_confidence: Annotated[float | None, Parameter(metavar="P")] = None,
+    keep: Annotated[tuple[str, ...], Parameter(metavar="LABEL", show_default=False)] = (),
+    rest: Path | None = None,
+    prefix: Annotated[str | None, Parameter(metavar="TEXT")] = None,
     text: TextColumns = (),
     reading: FileOptions = None,
     threads: Threads = None,
@@ -31,42 +40,74 @@ def predict(
     It writes each row as it was, then "predicted" and "confidence". For example:
       dragpush predict tickets.dragpush inbox.csv -o sorted.csv
       dragpush predict tickets.dragpush inbox.csv --min-confidence 0.8 --top 3
+      dragpush predict quality.dragpush shards/ --keep good -o kept/ --rest dropped/
       dragpush predict tickets.dragpush --say "I was charged twice"
 
     Args:
         say: A text to label, in place of a file. It can be repeated.
-        output: A file, in the format of its extension. By default, standard output.
+        output: A file, in the format of its extension. By default, standard output. A folder,
+            such as kept/, gets a file for each input, and a run that was stopped goes on.
         top: Add the runners-up, down to this place.
         score: Add this label's probability, whichever label wins. It can be repeated.
         min_confidence: Below this, leave "predicted" empty and put the label in "suggested".
+        keep: Write only the rows given this label or, with --min-confidence, those where it is at
+            least that likely. It can be repeated.
+        rest: Where the rows go that --keep leaves out.
+        prefix: What the names of the new columns start with.
     """
     from dragpush.inputs.texts import as_texts
     from dragpush.model import load
-    from dragpush.workflows.predictions import predicted_columns, request_for, sentences
+    from dragpush.workflows.predictions import predictions, request_for, sentences
 
     if bool(say) == bool(files):
         raise DragpushError('After the model, give either files to sort or --say "a text".')
-    if say and output:
-        raise DragpushError("--say prints its answer. Use -o only with files.")
+    if say and (output or keep):
+        raise DragpushError("--say prints its answer. Use -o and --keep only with files.")
+    if rest and not keep:
+        raise DragpushError("--rest takes the rows that --keep leaves out. Add --keep LABEL.")
     classifier = load(model)
-    request = request_for(classifier, top, score, min_confidence)
+    request = request_for(classifier, top, score, min_confidence, keep, prefix)
     if say:
-        columns = predicted_columns(classifier, as_texts(say), request, threads)
+        columns = predictions(classifier, as_texts(say), request, threads).columns
         show(*map(one_line, sentences(columns)))
-    else:
-        from dragpush.files import datasets
-        from dragpush.files.extraction import pick_text
-        from dragpush.files.reading import read_sheets
+        _notice_unknown(columns["confidence"].count(None))
+        return
 
-        check_destination(output, [model, *files])
+    from dragpush.files.reading import Batches
+    from dragpush.workflows.shards import sort_shards
+    from dragpush.workflows.sorting import sort_files
+
+    targets = [Path(output or "-"), *filter(None, [rest])]
+    destinations = list(map(destination_for, targets))
+    if output and (output.endswith(("/", os.sep)) or targets[0].is_dir()):
         with progress_bars():
-            sheets = read_sheets(files, reading)
-            sheet, texts = datasets.unlabelled(
-                sheets, pick_text(sheets[0], text, classifier.columns).text
+            counts, shards, resumed = sort_shards(
+                classifier, model, files, reading or Reading(), text, request, targets, threads
             )
-            columns = predicted_columns(classifier, texts, request, threads)
-        deliver(sheet.with_columns(columns, classifier.columns.label_separator), output)
-    if unknown := columns["confidence"].count(None):
+        earlier = f", {resumed:,} of them in an earlier run" if resumed else ""
+        notices.warning("Sorted %s%s.", counted(shards, "file"), earlier)
+    else:
+        if rest and rest.resolve() == targets[0].resolve():
+            raise DragpushError("The kept rows and the rest would mix. Give --rest another name.")
+        for target in targets:
+            check_destination(target, [model, *files])
+        # Bars would be drawn over the rows.
+        with nullcontext() if emit in destinations and sys.stdout.isatty() else progress_bars():
+            batches = Batches(files, reading)
+            counts = sort_files(classifier, batches, text, request, destinations, threads)
+    if keep:
+        notices.warning("Kept %s of %s.", f"{counts.kept:,}", counted(counts.rows, "row"))
+    for rows, destination in zip(
+        (counts.kept, counts.rows - counts.kept), destinations, strict=False
+    ):
+        notice_written(rows, destination)
+    if counts.skipped:
+        notices.warning("Skipped %s in all.", counted(counts.skipped, "bad row"))
+    _notice_unknown(counts.unknown)
+
+
+def _notice_unknown(texts: int) -> None:
+    if texts:
         notices.warning(
-            "No label for %s with no word that the model knows.", counted(unknown, "text")
+            "No label for %s with no word that the model knows.", counted(texts, "text")
         )

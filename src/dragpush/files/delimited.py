@@ -170,11 +170,11 @@ def _is_row(cells: list[str], shapes: list[set[str]]) -> bool:
     )
 
 
-def delimited_text(sheet: Sheet, separator: str) -> Iterator[str]:
+def delimited_text(sheet: Sheet, separator: str, with_header: bool) -> Iterator[str]:
     """The sheet as pieces of CSV text."""
     columns = []
     for place, (heading, column) in enumerate(zip(sheet.headings, sheet.flat_columns, strict=True)):
-        cells = [heading, *map(as_text, plain_cells(column))]
+        cells = [heading] * with_header + list(map(as_text, plain_cells(column)))
         # The user's own cells go back unchanged, but dragpush adds none that a spreadsheet runs.
         if place >= len(sheet.columns) - sheet.added:
             cells = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from dragpush.files.batching import CELL_SIZE, batched, peeked
@@ -131,18 +131,14 @@ def _wrapped(document: dict[str, Any]) -> list[dict[str, Any]]:
     return lists[0] if len(lists) == 1 and not has_own_text else []
 
 
-def json_text(sheet: Sheet, as_array: bool) -> Iterator[str]:
-    """The sheet as pieces of text. Records that came as JSON keep their every byte."""
+def json_lines(sheet: Sheet) -> Iterator[str]:
+    """Each row on one line. Records that came as JSON keep their every byte."""
     first = len(sheet.columns) - sheet.added if sheet.records else 0
     names, columns = sheet.names[first:], map(plain_cells, sheet.columns[first:])
     lines = (as_json(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True))
     if sheet.records:
         lines = (_merged(*pair) for pair in zip(sheet.records, lines, strict=True))
-    before, between = ("[\n", ",\n") if as_array else ("", "\n")
-    while batch := list(islice(lines, 4096)):
-        yield before + between.join(batch)
-        before = between
-    yield ("\n]\n" if len(sheet) else "[]\n") if as_array else "\n" * bool(len(sheet))
+    return lines
 
 
 def _merged(record: str, more: str) -> str:

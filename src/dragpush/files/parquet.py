@@ -7,13 +7,14 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dragpush.files.arrow_cells import as_arrow
 from dragpush.files.batching import CELL_SIZE, batched
-from dragpush.files.cells import as_text
-from dragpush.files.sheet import Column, Sheet
+from dragpush.files.sheet import Sheet
 from dragpush.files.source import Source
 from dragpush.runtime.errors import DragpushError
 
 _MOST_ROWS_AT_ONCE = 1024
+_ROW_GROUP_SIZE = 2**25
 
 
 def read_parquet(source: Source) -> Iterator[Sheet]:
@@ -34,19 +35,30 @@ def read_parquet(source: Source) -> Iterator[Sheet]:
         raise DragpushError(f"{source.name} is damaged, or is not a Parquet file.") from None
 
 
-def write_parquet(sheet: Sheet, stream: BinaryIO) -> None:
-    pq.write_table(pa.table(list(map(_as_arrow, sheet.columns)), names=sheet.names), stream)
+class ParquetEncoder:
+    def __init__(self, stream: BinaryIO, names: list[str], types: list[pa.DataType]) -> None:
+        self._schema = pa.schema(zip(names, types, strict=True))
+        self._writer = pq.ParquetWriter(stream, self._schema)
+        self._group: list[pa.Table] = []
 
+    def write(self, sheet: Sheet) -> None:
+        if len(sheet):
+            columns = list(map(as_arrow, sheet.columns, self._schema.types))
+            self._group.append(pa.Table.from_arrays(columns, schema=self._schema))
+        if sum(table.nbytes for table in self._group) >= _ROW_GROUP_SIZE:
+            self._flush()
 
-def _as_arrow(column: Column) -> Column:
-    if not isinstance(column, list):
-        return column
-    # Arrow would fill in absent fields and round large whole numbers among fractions.
-    kinds = set(map(type, column)) - {type(None)}
-    rounds = float in kinds and any(type(cell) is int and abs(cell) > 2**53 for cell in column)
-    if dict not in kinds and not rounds:
-        with suppress(pa.ArrowException, OverflowError, UnicodeEncodeError, TypeError):
-            return pa.array(column)
-    # Parquet has no type for a mix, or for JSON's free nesting, and text loses nothing.
-    cells = [None if cell is None else as_text(cell).encode(errors="replace") for cell in column]
-    return pa.array(cells, pa.string())
+    def finish(self) -> None:
+        self._flush()
+        self._writer.close()
+
+    def abandon(self) -> None:
+        """Left open, the writer would complain when it is collected."""
+        with suppress(pa.ArrowException, OSError):
+            self._writer.close()
+        self._writer.is_open = False
+
+    def _flush(self) -> None:
+        if self._group:
+            self._writer.write_table(pa.concat_tables(self._group))
+            self._group.clear()

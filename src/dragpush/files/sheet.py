@@ -10,7 +10,6 @@ import numpy as np
 from dragpush.files.formats import Format
 from dragpush.files.names import loosely
 from dragpush.inputs.columns import as_list
-from dragpush.runtime.errors import notices
 
 Column = Any  # a list, or an Arrow column
 
@@ -55,11 +54,11 @@ class Sheet:
 
     def take(self, rows: list[int]) -> "Sheet":
         def chosen(cells: Column) -> Column:
-            return (
-                [cells[row] for row in rows]
-                if isinstance(cells, list)
-                else cells.take(np.array(rows, np.int64))
-            )
+            if isinstance(cells, list):
+                return [cells[row] for row in rows]
+            from dragpush.inputs.arrow_texts import as_indices
+
+            return cells.take(as_indices(np.array(rows, np.int64)))
 
         return replace(
             self,
@@ -92,23 +91,25 @@ class Sheet:
         return values if any(value is not None for value in values) else None
 
     def with_columns(self, new: dict[str, list[Any]], label_separator: str | None) -> "Sheet":
-        """Add columns at the end. If any name is taken, they all get a prefix."""
-        taken = set(map(loosely, self.headings))
-        prefixes = chain(["", "new_"], (f"new{number}_" for number in count(2)))
-        prefix = next(p for p in prefixes if not taken & {loosely(p + name) for name in new})
-        if prefix:
-            notices.warning(
-                'The input already has a column like "%s", so the new ones start with "%s".',
-                next(name for name in new if loosely(name) in taken),
-                prefix,
-            )
+        """Add columns at the end. The writer gives them a prefix if a name is taken."""
         return replace(
             self,
-            headings=[*self.headings, *(prefix + name for name in new)],
+            headings=[*self.headings, *new],
             columns=[*self.columns, *new.values()],
             added=self.added + len(new),
             label_separator=label_separator,
         )
+
+    @property
+    def own(self) -> "Sheet":
+        """Without the added columns."""
+        kept = len(self.columns) - self.added
+        return replace(self, headings=self.headings[:kept], columns=self.columns[:kept], added=0)
+
+    @property
+    def additions(self) -> dict[str, list[Any]]:
+        first = len(self.columns) - self.added
+        return dict(zip(self.headings[first:], self.columns[first:], strict=True))
 
 
 class AllColumns:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from dragpush.files.cells import as_text, plain_cells
+from dragpush.files.formats import Format
 from dragpush.files.layout import Record, lay_out
 from dragpush.files.sheet import Sheet
 from dragpush.files.source import Source
@@ -72,10 +73,25 @@ def _plain(cell: Any) -> Any:
     return None if cell == "" else cell
 
 
-def write_xlsx(sheet: Sheet, stream: BinaryIO) -> None:
+class WorkbookEncoder:
+    """A workbook is written at once, so its rows stay in memory until the last."""
+
+    def __init__(self, stream: BinaryIO, kind: Format) -> None:
+        self._stream, self._write = stream, _write_xlsx if kind == "xlsx" else _write_ods
+        self._grid: list[list[Any]] = []
+
+    def write(self, sheet: Sheet) -> None:
+        self._grid = self._grid or [list(sheet.headings)]
+        self._grid += _rows(sheet, first=len(self._grid))
+
+    def finish(self) -> None:
+        self._write(self._grid, self._stream)
+
+
+def _write_xlsx(grid: list[list[Any]], stream: BinaryIO) -> None:
     import xlsxwriter
 
-    grid, buffer = _grid(sheet), io.BytesIO()
+    buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         page = book.add_worksheet()
         dates = {
@@ -91,11 +107,10 @@ def write_xlsx(sheet: Sheet, stream: BinaryIO) -> None:
     stream.write(buffer.getvalue())
 
 
-def write_ods(sheet: Sheet, stream: BinaryIO) -> None:
+def _write_ods(grid: list[list[Any]], stream: BinaryIO) -> None:
     from odfdo import Document, Table
 
     document, table, buffer = Document("spreadsheet"), Table("Sheet1"), io.BytesIO()
-    grid = _grid(sheet)
     try:
         table.set_values(grid)
     except ValueError:
@@ -108,21 +123,21 @@ def write_ods(sheet: Sheet, stream: BinaryIO) -> None:
     stream.write(buffer.getvalue())
 
 
-def _grid(sheet: Sheet) -> list[list[Any]]:
-    if len(sheet) >= _MOST_ROWS or len(sheet.columns) > _MOST_COLUMNS:
+def _rows(sheet: Sheet, first: int) -> list[list[Any]]:
+    if first + len(sheet) > _MOST_ROWS or len(sheet.columns) > _MOST_COLUMNS:
         raise DragpushError(
             f"A workbook holds {_MOST_ROWS - 1:,} rows and {_MOST_COLUMNS:,} columns at most. "
             "Write .csv or .parquet."
         )
     columns = [[_fitting(cell) for cell in plain_cells(column)] for column in sheet.flat_columns]
     for name, cells in zip(sheet.names, columns, strict=True):
-        for row, cell in enumerate(cells, 1):
+        for row, cell in enumerate(cells, first):
             if isinstance(cell, str) and len(cell) > _LONGEST_CELL:
                 raise DragpushError(
                     f'In data row {row}, "{name}" has {len(cell):,} characters, and a workbook '
                     f"would cut it at {_LONGEST_CELL:,}. Write .csv or .parquet."
                 )
-    return [list(sheet.headings), *map(list, zip(*columns, strict=True))]
+    return list(map(list, zip(*columns, strict=True)))
 
 
 def _fitting(cell: Any) -> Any:

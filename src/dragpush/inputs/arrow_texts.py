@@ -10,6 +10,10 @@ from dragpush.inputs.texts import Texts
 from dragpush.runtime.arrays import Flags, Integers
 from dragpush.runtime.text_block import TextBlock
 
+_NO_TEXT = pa.Array.from_buffers(
+    pa.large_string(), 1, [None, pa.py_buffer(bytes(16)), pa.py_buffer(b"")]
+)[0]
+
 
 def from_arrow(column: Any) -> Texts | None:
     """None unless the column holds strings."""
@@ -21,12 +25,17 @@ def from_arrow(column: Any) -> Texts | None:
     return ArrowTexts(column)
 
 
+def as_indices(rows: Integers) -> pa.Array:
+    """From a buffer, because `pa.array` and `pa.scalar` import pandas."""
+    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
+
+
 class ArrowTexts(Texts):
     def __init__(self, column: pa.ChunkedArray) -> None:
         # 64-bit offsets, because joining chunks could overflow 32. Only views copy their text.
         column = column.cast(pa.large_string())
         column.cast(pa.large_binary()).validate(full=True)  # kernels will trust the offsets
-        self._column = column.fill_null("") if column.null_count else column
+        self._column = pc.coalesce(column, _NO_TEXT) if column.null_count else column
 
     @staticmethod
     def joined(parts: "list[ArrowTexts]") -> "ArrowTexts":
@@ -43,8 +52,7 @@ class ArrowTexts(Texts):
         return TextBlock(data, _offsets(strings).copy())
 
     def take(self, rows: Integers) -> Texts:
-        indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
-        return ArrowTexts(self._column.take(indices))
+        return ArrowTexts(self._column.take(as_indices(rows)))
 
     def blank(self) -> Flags:
         spaces = pc.ascii_is_space(self._column).to_pylist()

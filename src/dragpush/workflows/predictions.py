@@ -9,10 +9,10 @@ import numpy as np
 from dragpush.decision.answers import Policy, answer, leading, probabilities_of, spell_out
 from dragpush.decision.scoring import NO_ANSWER, Scored
 from dragpush.inputs.labels import Label, find_label
-from dragpush.inputs.texts import Texts
+from dragpush.inputs.texts import Texts, as_texts
 from dragpush.model import Model
 from dragpush.options import checked
-from dragpush.runtime.arrays import Doubles
+from dragpush.runtime.arrays import Doubles, Flags
 from dragpush.runtime.id_lists import one_each
 
 Columns = dict[str, list[Any]]
@@ -22,22 +22,46 @@ class Request(NamedTuple):
     top: int = 1
     scored: tuple[int, ...] = ()  # the labels whose probabilities are wanted
     min_confidence: float | None = None
+    keep: tuple[int, ...] = ()  # the labels whose rows are wanted; none for all rows
+    prefix: str | None = None  # for the names of the columns
+
+
+class Predictions(NamedTuple):
+    columns: Columns
+    kept: Flags
 
 
 def request_for(
-    model: Model, top: int, scored: Sequence[Label], min_confidence: float | None
+    model: Model,
+    top: int,
+    scored: Sequence[Label],
+    min_confidence: float | None,
+    keep: Sequence[Label] = (),
+    prefix: str | None = None,
 ) -> Request:
     return Request(
         min(checked("top", top), len(model.labels)),
         tuple(find_label(name, model.labels) for name in scored),
         None if min_confidence is None else checked("min_confidence", min_confidence),
+        tuple(find_label(name, model.labels) for name in keep),
+        prefix,
     )
 
 
-def predicted_columns(model: Model, texts: Texts, request: Request, threads: int | None) -> Columns:
+def label_samples(model: Model, request: Request) -> Columns:
+    """For each column, cells of every type that it can hold, which one batch may not show."""
+    given = [model.labels] if model.multilabel else model.labels
+    samples: Columns = {"predicted": given, "suggested": given}
+    return {
+        name: samples.get(name, model.labels if name.startswith("predicted") else [0.5])
+        for name in predictions(model, as_texts([]), request, 1).columns
+    }
+
+
+def predictions(model: Model, texts: Texts, request: Request, threads: int | None) -> Predictions:
     labels = model.labels
 
-    def of_block(scored: Scored, policy: Policy) -> Columns:
+    def of_block(scored: Scored, policy: Policy) -> Predictions:
         table, known = probabilities_of(scored, policy), scored.best != NO_ANSWER
 
         def shown(probabilities: Doubles) -> list[float | None]:
@@ -58,10 +82,22 @@ def predicted_columns(model: Model, texts: Texts, request: Request, threads: int
                 ranked = one_each(np.where(known, ids, NO_ANSWER))
                 columns[f"predicted_{place}"] = spell_out(ranked, labels, multilabel=False)
                 columns[f"confidence_{place}"] = shown(table[np.arange(len(ids)), ids])
-        return columns | {f"score_{labels[k]}": shown(table[:, k]) for k in request.scored}
+        columns |= {f"score_{labels[k]}": shown(table[:, k]) for k in request.scored}
+        if not request.keep:
+            kept = np.ones(len(known), bool)
+        elif request.min_confidence is None:
+            kept = sure.filtered(np.isin(sure.ids, request.keep)).sizes > 0
+        else:
+            kept = known & (table[:, request.keep] >= request.min_confidence).any(axis=1)
+        return Predictions(columns, kept)
 
-    parts = model.map_scores(of_block, texts, threads)
-    return {name: list(chain.from_iterable(part[name] for part in parts)) for name in parts[0]}
+    # Even no texts have columns, and only a block can name them.
+    parts = model.map_scores(of_block, texts if len(texts) else as_texts([""]), threads)
+    columns = {
+        name: list(chain.from_iterable(part.columns[name] for part in parts))[: len(texts)]
+        for name in parts[0].columns
+    }
+    return Predictions(columns, np.concatenate([part.kept for part in parts])[: len(texts)])
 
 
 def sentences(columns: Columns) -> Iterator[str]:

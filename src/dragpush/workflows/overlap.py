@@ -1,0 +1,53 @@
+"""Letting the stages of a stream work at the same time."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from contextvars import copy_context
+from queue import Empty, Full, Queue
+from threading import Event, Thread
+from typing import TypeVar
+
+from dragpush.runtime.threads import usable_cores
+
+Item = TypeVar("Item")
+
+_PATIENCE = 0.1  # seconds; an endless wait would miss Ctrl-C, or that the other side has left
+
+
+def ahead(items: Iterable[Item], threads: int | None) -> Iterator[Item]:
+    """The same items. Another thread makes the next ones while the caller uses this one."""
+    if (threads or usable_cores()) == 1:
+        yield from items
+        return
+    ready: Queue[tuple[Item] | BaseException | None] = Queue(1)
+    left = Event()
+
+    def hand_over(message: tuple[Item] | BaseException | None) -> bool:
+        while not left.is_set():
+            with suppress(Full):
+                ready.put(message, timeout=_PATIENCE)
+                return True
+        return False
+
+    def make() -> None:
+        try:
+            if all(hand_over((item,)) for item in items):
+                hand_over(None)
+        except BaseException as error:
+            hand_over(error)
+
+    # Not of a pool, which the process would wait for even while it is stuck on standard input.
+    Thread(target=copy_context().run, args=[make], daemon=True).start()
+    try:
+        while True:
+            try:
+                message = ready.get(timeout=_PATIENCE)
+            except Empty:
+                continue
+            if message is None:
+                return
+            if isinstance(message, BaseException):
+                raise message
+            yield message[0]
+    finally:
+        left.set()

@@ -1,0 +1,73 @@
+"""`predict` on a stream of rows: read, score and write, in memory that does not grow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import numpy as np
+
+from dragpush.files.batching import peeked
+from dragpush.files.extraction import pick_text, requiring, texts_of
+from dragpush.files.model_file import Columns
+from dragpush.files.reading import Batches
+from dragpush.files.sheet import Sheet
+from dragpush.files.writing import Destination, Plan, writing
+from dragpush.model import Model
+from dragpush.runtime.progress import listening
+from dragpush.workflows.overlap import ahead
+from dragpush.workflows.predictions import Predictions, Request, label_samples, predictions
+
+
+class Counts(NamedTuple):
+    rows: int = 0
+    kept: int = 0
+    unknown: int = 0  # texts with no word that the model knows
+    skipped: int = 0  # broken rows, which `rows` leaves out
+
+
+def total(counts: Iterable[Counts]) -> Counts:
+    return Counts(*map(sum, zip(*counts, strict=True)))
+
+
+def sort_files(
+    model: Model,
+    files: Batches,
+    text: Sequence[str],
+    request: Request,
+    destinations: Sequence[Destination],
+    threads: int | None,
+) -> Counts:
+    (first,), batches = peeked(files, 1)
+    columns, plan = pick_text(first, text, model.columns), Plan(one_file=len(files.paths) == 1)
+    return sort_rows(model, batches, columns, request, destinations, plan, threads)
+
+
+def sort_rows(
+    model: Model,
+    batches: Iterable[Sheet],
+    columns: Columns,
+    request: Request,
+    destinations: Sequence[Destination],
+    plan: Plan,
+    threads: int | None,
+) -> Counts:
+    """The rows that are kept go to the first destination, and the rest to a second, if any."""
+
+    def scored() -> Iterator[tuple[Sheet, Predictions]]:
+        for batch in ahead(requiring(batches, columns), threads):
+            with listening(None):  # progress is that of the file, not of each batch
+                found = predictions(model, texts_of(batch, columns), request, threads)
+            yield batch, found
+
+    counts = Counts()
+    with listening(None):
+        plan = plan._replace(samples=label_samples(model, request), prefix=request.prefix)
+    with ExitStack() as closing:
+        writers = [closing.enter_context(writing(each, plan)) for each in destinations]
+        for batch, (added, kept) in ahead(scored(), threads):
+            sheet = batch.with_columns(added, model.columns.label_separator)
+            for write, chosen in zip(writers, (kept, ~kept), strict=False):
+                write(sheet if chosen.all() else sheet.take(np.flatnonzero(chosen).tolist()))
+            unknown = added["confidence"].count(None)
+            counts = total([counts, Counts(len(batch), int(kept.sum()), unknown)])
+    return counts
