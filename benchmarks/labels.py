@@ -8,6 +8,8 @@ from statistics import mean, median
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 import dragpush
 from benchmarks.contenders import CONTENDERS, CORES
 from benchmarks.corpora import Split, read_split
@@ -37,7 +39,7 @@ def napkinxc(training: Split, folder: str) -> Ranker:
 
     names = sorted(set().union(*training.label_sets))
     numbers = {name: number for number, name in enumerate(names)}
-    vectorizer, model = TfidfVectorizer(), PLT(folder, threads=CORES)
+    vectorizer, model = TfidfVectorizer(dtype=np.float32), PLT(folder, threads=CORES)
     targets = [[numbers[name] for name in labels] for labels in training.label_sets]
     model.fit(vectorizer.fit_transform(training.texts), targets)
     return lambda texts: [names[k] for (k,) in model.predict(vectorizer.transform(texts), top_k=1)]

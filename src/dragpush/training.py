@@ -20,7 +20,8 @@ from dragpush.fitting.validation import learn
 from dragpush.inputs.dealing import deal
 from dragpush.inputs.examples import Examples, gather
 from dragpush.inputs.labels import encode_labels
-from dragpush.inputs.texts import Documents, Texts, as_texts, check_size
+from dragpush.inputs.stored_texts import StoredTexts, stored_if_over
+from dragpush.inputs.texts import Documents, Texts, as_texts
 from dragpush.inputs.weights import ClassWeight
 from dragpush.learners import LEARNERS
 from dragpush.model import Model
@@ -71,11 +72,11 @@ def train(
 
 def _count(documents: Texts, examples: Examples, options: Options) -> tuple[Corpus, Examples]:
     """The corpus, and the examples in its order."""
-    sizes, budget = documents._sizes(), options.budget
-    if not documents.teams and sizes.sum() <= budget.text_in_memory:
+    budget = options.budget
+    documents = stored_if_over(documents, budget.text_in_memory)
+    if not isinstance(documents, StoredTexts):
         return count_corpus(documents, options), examples
-    check_size(int(sizes.max()))
-    parts = deal(sizes, budget.shard_bytes, documents.teams or 1, options.seed)
+    parts = deal(documents.sizes(), budget.shard_bytes, documents.teams, options.seed)
     most_terms = budget.most_terms(len(examples.names), LEARNERS[options.method].bytes_per_weight)
     corpus = count_in_shards(
         documents, documents.sharded(parts, options.threads), options, most_terms

@@ -47,7 +47,7 @@ def audit(
     check_destination(output, files)
     with progress_bars():
         sheets = read_sheets(files, reading)
-        data = datasets.for_training(sheets, text, label, options.multilabel, label_separator)
+        data = datasets.for_training(sheets, text, label, options, label_separator)
         doubts = audit(data.texts, data.labels, **asdict(options))
     added = {
         "suggested": [doubt.suggested for doubt in doubts],

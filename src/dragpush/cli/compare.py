@@ -56,7 +56,7 @@ def compare(
     folds = _DEFAULT_FOLDS if folds is None else folds
     with progress_bars():
         sheets = read_sheets(files, reading)
-        data = datasets.for_training(sheets, text, label, options.multilabel, label_separator)
+        data = datasets.for_training(sheets, text, label, options, label_separator)
         held_out = None
         if test:
             columns = data.columns

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from dragpush.cli.cluster import Scheduler, cluster_at
 from dragpush.cli.parameters import (
     DataFile,
     FileOptions,
@@ -17,7 +18,7 @@ from dragpush.cli.parameters import (
 )
 from dragpush.cli.quality import estimate_lines
 from dragpush.cli.terminal import one_line, progress_bars, show
-from dragpush.options import Options
+from dragpush.options import Options, Reading
 from dragpush.runtime.errors import DragpushError, counted
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def train(
     label_separator: LabelSeparator = None,
     weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     class_weight: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    scheduler: Scheduler = None,
     reading: FileOptions = None,
     options: Learning = None,
 ) -> None:
@@ -52,6 +54,7 @@ def train(
 
     from dragpush import training
     from dragpush.files import datasets
+    from dragpush.files.label_cells import Splitting
     from dragpush.files.model_file import check_model_output
     from dragpush.files.reading import Batches
 
@@ -61,10 +64,15 @@ def train(
     output = output or Path(f"{stem or 'model'}.dragpush")
     check_model_output(output, files)
     options = options or Options()
-    with progress_bars():
-        data = datasets.for_training(
-            Batches(files, reading), text, label, options.multilabel, label_separator, weight
-        )
+    with cluster_at(scheduler) as cluster, progress_bars():
+        if cluster:
+            from dragpush.dask.datasets import from_files
+
+            splitting = Splitting(options.multilabel, label_separator)
+            data = from_files(cluster, files, reading or Reading(), text, label, splitting, weight)
+        else:
+            batches = Batches(files, reading)
+            data = datasets.for_training(batches, text, label, options, label_separator, weight)
         model = training.train(
             data.texts,
             data.labels,

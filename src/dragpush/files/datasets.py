@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,9 @@ from dragpush.files.model_file import Columns, Contents
 from dragpush.files.roles import other_labels
 from dragpush.files.sheet import Sheet, stack
 from dragpush.inputs.labels import Encoded, join_labels, loose_spelling
-from dragpush.inputs.texts import ListTexts, Texts
+from dragpush.inputs.stored_texts import Collector
+from dragpush.inputs.texts import Texts, joined
+from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles
 from dragpush.runtime.errors import DragpushError, listed, notices
 
@@ -46,7 +48,7 @@ def unlabelled(sheets: list[Sheet], text: Sequence[str]) -> tuple[Sheet, Texts]:
     """All the rows as one sheet, and their texts."""
     columns = pick_text(sheets[0], text, None)
     parts = [texts_of(sheet, columns) for sheet in requiring(sheets, columns)]
-    return stack(sheets), _joined(parts)
+    return stack(sheets), joined(parts)
 
 
 def labelled(
@@ -59,7 +61,7 @@ def labelled(
     _, columns, batches = with_labels(batches, text, label, None, remembered)
     parts: list[Texts] = []
     targets = _stream(batches, columns, splitting, None, parts.append)
-    return Labelled(_joined(parts), *targets)
+    return Labelled(joined(parts), *targets)
 
 
 def labelled_for(
@@ -82,33 +84,19 @@ def for_training(
     batches: Iterable[Sheet],
     text: Sequence[str],
     label: Sequence[str],
-    multilabel: bool | None,
+    options: Options,
     separator: str | None,
     weight: str | None = None,
 ) -> Labelled:
-    """`stream_for_training`, with all the texts kept in memory."""
-    parts: list[Texts] = []
-    targets = stream_for_training(batches, text, label, multilabel, separator, weight, parts.append)
-    return Labelled(_joined(parts), *targets)
-
-
-def stream_for_training(
-    batches: Iterable[Sheet],
-    text: Sequence[str],
-    label: Sequence[str],
-    multilabel: bool | None,
-    separator: str | None,
-    weight: str | None,
-    collect: Callable[[Texts], object],
-) -> Targets:
-    """Hands each batch's texts to `collect`, and keeps only a few numbers for each row.
-
-    Rows without a label are among them: only the last batch settles whether those can teach.
-    """
+    """Texts that are too many for the memory budget go to disk as they are read."""
     first, columns, batches = with_labels(batches, text, label, weight, None)
-    targets = _stream(batches, columns, Splitting(multilabel, separator), weight, collect)
-    check_classes(targets, first, multilabel)
-    return targets
+    texts, splitting = (
+        Collector(options.budget.text_in_memory),
+        Splitting(options.multilabel, separator),
+    )
+    targets = _stream(batches, columns, splitting, weight, texts.add)
+    check_classes(targets, first, options.multilabel)
+    return Labelled(texts.result(), *targets)
 
 
 def with_labels(
@@ -172,11 +160,3 @@ def _stream(
         collect(texts_of(batch, columns))
     labels, columns = settle_labels(cells, columns, splitting)
     return Targets(labels, np.concatenate(weights) if weight else None, columns)
-
-
-def _joined(parts: list[Any]) -> Texts:
-    if any(isinstance(part, ListTexts) for part in parts):
-        return ListTexts([text for part in parts for text in part.strings()])
-    from dragpush.inputs.arrow_texts import ArrowTexts
-
-    return ArrowTexts.joined(parts)

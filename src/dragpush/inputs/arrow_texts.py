@@ -56,15 +56,21 @@ class ArrowTexts(Texts):
 
     def blank(self) -> Flags:
         spaces = pc.ascii_is_space(self._column).to_pylist()
-        return np.asarray(np.array(spaces, bool) | (self._sizes() == 0))
+        return np.asarray(np.array(spaces, bool) | (self.sizes() == 0))
 
     def strings(self) -> list[str]:
         return list(self._column.to_pylist())
 
-    def _sizes(self) -> Integers:
+    def sizes(self) -> Integers:
         sizes = [np.diff(_offsets(chunk)) for chunk in self._column.chunks if len(chunk)]
         return np.concatenate([np.zeros(0, np.int64), *sizes])
 
 
 def _offsets(strings: pa.LargeStringArray) -> Integers:
     return np.frombuffer(strings.buffers()[1], np.int64, len(strings) + 1, 8 * strings.offset)
+
+
+def from_block(block: TextBlock) -> ArrowTexts:
+    buffers = [None, pa.py_buffer(block.offsets), pa.py_buffer(block.data)]
+    strings = pa.Array.from_buffers(pa.large_string(), len(block.offsets) - 1, buffers)
+    return ArrowTexts(pa.chunked_array([strings]))

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 from dragpush.inputs.columns import as_list, columns_of, is_missing
 from dragpush.runtime.arrays import Flags, Integers
 from dragpush.runtime.errors import DragpushError
-from dragpush.runtime.shards import Shards, Shelf
 from dragpush.runtime.text_block import TextBlock
 from dragpush.runtime.threads import usable_cores
 
@@ -22,8 +20,6 @@ _SMALLEST_BLOCK = 2**15  # worth a hop to another thread
 
 class Texts(ABC):
     """A sequence of documents that can be read any number of times, by several threads."""
-
-    teams = 0  # the workers of a cluster that holds the documents
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -42,24 +38,15 @@ class Texts(ABC):
     def strings(self) -> list[str]: ...
 
     @abstractmethod
-    def _sizes(self) -> Integers:
+    def sizes(self) -> Integers:
         """Each document's length, in bytes or characters."""
-
-    def sharded(self, parts: list[list[Integers]], threads: int | None) -> "Shards[Texts]":
-        """`parts` has, for each team, the rows of each of its shards."""
-        sizes = [list(map(len, team)) for team in parts]
-        shelves = [
-            Shelf(partial(_take_part, self, team), counts, not self.teams, threads)
-            for team, counts in zip(parts, sizes, strict=True)
-        ]
-        return Shards(shelves, sizes)
 
     def spans(self, largest: int, overhead: int = 0) -> list[slice]:
         """Runs of documents of up to about that size; smaller if that gives threads a share each.
 
         Each document counts as `overhead` more. No result depends on where the runs fall.
         """
-        sizes = self._sizes()
+        sizes = self.sizes()
         if not len(sizes):
             return []
         check_size(int(sizes.max()))
@@ -72,10 +59,6 @@ class Texts(ABC):
 
 
 Documents = Iterable[Any] | Texts
-
-
-def _take_part(texts: Texts, parts: list[Integers], place: int) -> Texts:
-    return texts.take(parts[place])
 
 
 def check_size(size: int) -> None:
@@ -121,6 +104,15 @@ def join_columns(columns: list[Any]) -> Texts:
     return ListTexts(list(map("\n".join, zip(*parts, strict=True))))
 
 
+def joined(parts: list[Any]) -> Texts:
+    """One after another."""
+    if any(isinstance(part, ListTexts) for part in parts):
+        return ListTexts([text for part in parts for text in part.strings()])
+    from dragpush.inputs.arrow_texts import ArrowTexts
+
+    return ArrowTexts.joined(parts)
+
+
 class ListTexts(Texts):
     def __init__(self, items: list[Any]) -> None:
         self._items = _strings(items)
@@ -145,12 +137,12 @@ class ListTexts(Texts):
 
     def blank(self) -> Flags:
         spaces = np.fromiter(map(str.isspace, self._items), bool, len(self))
-        return spaces if all(self._items) else np.asarray(spaces | (self._sizes() == 0))
+        return spaces if all(self._items) else np.asarray(spaces | (self.sizes() == 0))
 
     def strings(self) -> list[str]:
         return self._items
 
-    def _sizes(self) -> Integers:
+    def sizes(self) -> Integers:
         return np.fromiter(map(len, self._items), np.int64, len(self._items))
 
 

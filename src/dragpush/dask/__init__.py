@@ -1,0 +1,118 @@
+"""Training and prediction on a Dask cluster. It needs the extra `dask`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dragpush.runtime.errors import DragpushError
+
+try:
+    import dask.dataframe
+    from distributed import Client
+except ImportError as error:
+    raise ImportError("A cluster needs an extra. In a clone, run: pip install '.[dask]'") from error
+
+import pyarrow as pa
+from msgspec.structs import astuple
+
+from dragpush import training
+from dragpush.dask.cluster import connected
+from dragpush.dask.datasets import from_files, from_frame, require_columns
+from dragpush.files.label_cells import Splitting
+from dragpush.inputs.texts import join_columns
+from dragpush.inputs.weights import ClassWeight
+from dragpush.model import Model
+from dragpush.options import Reading, options_from
+from dragpush.workflows.predictions import Request, label_samples, predictions, request_for
+
+__all__ = ["predict", "train"]
+
+Names = str | Sequence[str]
+
+
+def train(
+    data: Any,
+    text: Names = "text",
+    label: str = "label",
+    *,
+    weight: str | None = None,
+    class_weight: ClassWeight = None,
+    client: Client | str | None = None,
+    **options: Any,
+) -> Model:
+    """Like `dragpush.train`, with the work shared among a cluster's workers.
+
+    Args:
+        data: A Dask DataFrame; or a file, a folder or a list of files that the workers can read.
+        text: The column with the text, or several to join.
+        label: The column with the label, or with a list of labels.
+        weight: The column that says how much each row counts.
+        client: A client or a scheduler's address. By default, the current client.
+    """
+    settings = options_from(options)
+    with connected(client) as cluster:
+        if isinstance(data, dask.dataframe.DataFrame):
+            found = from_frame(cluster, data, _listed(text), label, weight)
+        else:
+            paths, splitting = list(map(Path, _listed(data))), Splitting(settings.multilabel, None)
+            found = from_files(cluster, paths, Reading(), _listed(text), [label], splitting, weight)
+        model = training.train(
+            found.texts,
+            found.labels,
+            sample_weight=found.weights,
+            class_weight=class_weight,
+            **options,
+        )
+    return model.with_columns(*astuple(found.columns))
+
+
+def predict(
+    model: Model,
+    data: Any,
+    text: Names | None = None,
+    *,
+    top: int = 1,
+    min_confidence: float | None = None,
+    prefix: str = "",
+) -> Any:
+    """A lazy Dask DataFrame of the same rows, with the columns that `dragpush predict` adds.
+
+    Args:
+        data: A Dask DataFrame, or Parquet files as `dask.dataframe.read_parquet` takes them.
+        text: The column with the text, or several. By default, those that the model learned from.
+        prefix: What the names of the new columns start with.
+    """
+    frame = (
+        data if isinstance(data, dask.dataframe.DataFrame) else dask.dataframe.read_parquet(data)
+    )
+    names = require_columns(frame, _listed(text or model.columns.text or "text"))
+    request = request_for(model, top, (), min_confidence, prefix=prefix)
+    for name in label_samples(model, request):
+        if prefix + name in frame.columns:
+            raise DragpushError(f'There is already a column "{prefix + name}". Give a prefix.')
+    meta = _with_predictions(frame._meta, model, names, request)
+    shared = dask.delayed(model, traverse=False)  # sent to each worker once
+    return frame.map_partitions(_with_predictions, shared, names, request, meta=meta)
+
+
+def _with_predictions(frame: Any, model: Model, names: list[str], request: Request) -> Any:
+    import pandas as pd
+
+    texts = join_columns([frame[name] for name in names])
+    columns, samples = (
+        predictions(model, texts, request, None).columns,
+        label_samples(model, request),
+    )
+    added = {}
+    for name, cells in columns.items():
+        # The type comes from the model, so that it is the same in every partition.
+        kinds = {type(label) for label in model.labels}
+        mixed = len(kinds) > 1 and not name.startswith("confidence")
+        kind = object if mixed else pd.ArrowDtype(pa.array(samples[name]).type)
+        added[f"{request.prefix}{name}"] = pd.array(cells, kind)
+    return frame.assign(**added)
+
+
+def _listed(items: Any) -> list[Any]:
+    return [items] if isinstance(items, str | os.PathLike) else list(items)

@@ -1,0 +1,94 @@
+"""Running jobs on a Dask cluster."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from logging.handlers import BufferingHandler
+from threading import get_ident
+from typing import Any, TypeVar
+
+from distributed import Client, KilledWorker, as_completed, get_client
+
+from dragpush.runtime.errors import DragpushError, notices
+from dragpush.runtime.shards import Runner
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PATIENCE = 60  # seconds to wait for a first worker
+
+
+@contextmanager
+def connected(client: Client | str | None) -> Iterator["Cluster"]:
+    """To a client, to the scheduler at an address, or to the current client."""
+    try:
+        own = Client(client, set_as_default=False, timeout=10) if isinstance(client, str) else None
+        chosen = own or client or get_client()
+    except (OSError, ValueError) as error:
+        raise DragpushError(
+            f"No Dask scheduler answers at {client}."
+            if client
+            else "There is no Dask client. Make one first, with distributed.Client()."
+        ) from error
+    try:
+        yield Cluster(chosen)
+    except KilledWorker as error:
+        raise DragpushError(
+            "Workers kept dying on one task. Give each more memory, or add more of them."
+        ) from error
+    finally:
+        if own:
+            own.close()
+
+
+class Cluster(Runner):
+    """Each team has a worker of its own. If that one dies, Dask runs the team's jobs on another."""
+
+    def __init__(self, client: Client) -> None:
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except TimeoutError:
+            raise DragpushError("The Dask cluster has no workers.") from None
+        self.client, self.workers = client, sorted(client.nthreads())
+
+    def submit(self, team: int, job: Callable[..., Any], *arguments: Any) -> Any:
+        worker = self.workers[team % len(self.workers)]
+        return self.client.submit(
+            job, *arguments, pure=False, workers=[worker], allow_other_workers=True
+        )
+
+    def share(self, value: Any) -> Any:
+        # Scattered data would be lost with its worker, but the scheduler keeps a job.
+        return self.client.submit(partial(_same, value), pure=False)
+
+    def result(self, handle: Any) -> Any:
+        return handle.result()
+
+    def map(self, job: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
+        """In any order, with the job's notices."""
+        shared = self.share(job)
+        handles = [self.client.submit(with_notices, shared, item, pure=False) for item in items]
+        for handle in as_completed(handles, loop=self.client.loop):
+            yield heard(*handle.result())
+
+
+def with_notices(job: Callable[..., Result], *arguments: Any) -> tuple[Result, list[str]]:
+    """What the job says would otherwise stay in the worker's log."""
+    listener, thread = BufferingHandler(10**6), get_ident()
+    listener.addFilter(lambda record: record.thread == thread)
+    notices.addHandler(listener)
+    try:
+        return job(*arguments), list(map(logging.LogRecord.getMessage, listener.buffer))
+    finally:
+        notices.removeHandler(listener)
+
+
+def heard(result: Result, messages: Iterable[str]) -> Result:
+    for message in messages:
+        notices.warning("%s", message)
+    return result
+
+
+def _same(value: Item) -> Item:
+    return value

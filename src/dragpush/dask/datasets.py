@@ -1,0 +1,126 @@
+"""Labelled data, read by the workers. Only a few numbers for each row come to the client."""
+
+from collections.abc import Sequence
+from functools import partial
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dragpush.dask.cluster import Cluster, heard, with_notices
+from dragpush.dask.texts import ClusterTexts, packed
+from dragpush.files.datasets import Labelled, Targets, check_classes, settle_labels, with_labels
+from dragpush.files.extraction import label_cells_of, requiring, texts_of, weights_of
+from dragpush.files.label_cells import Splitting
+from dragpush.files.model_file import Columns
+from dragpush.files.reading import Batches, read_source
+from dragpush.files.source import Source
+from dragpush.inputs.labels import Encoded, encode_labels, join_labels
+from dragpush.inputs.texts import Texts, as_texts, join_columns, joined
+from dragpush.inputs.weights import sample_weights
+from dragpush.options import Reading
+from dragpush.runtime.arrays import Doubles, Flags, Integers
+from dragpush.runtime.errors import DragpushError, listed
+from dragpush.runtime.progress import tracked
+
+
+class _Summary(NamedTuple):
+    labels: Encoded
+    weights: Doubles
+    lengths: Integers
+    blanks: Flags
+
+
+def from_frame(
+    cluster: Cluster, frame: Any, text: Sequence[str], label: str, weight: str | None
+) -> Labelled:
+    wanted = require_columns(frame, [*text, label, *filter(None, [weight])])
+    partitions = cluster.client.compute(frame[wanted].to_delayed())
+    job = partial(_read_partition, text, label, weight)
+    texts, summaries = _load(cluster, job, partitions)
+    labels = join_labels([summary.labels for summary in summaries])
+    return Labelled(texts, labels, _weights(summaries, weight), Columns(tuple(text), (label,)))
+
+
+def from_files(
+    cluster: Cluster,
+    paths: Sequence[Path],
+    reading: Reading,
+    text: Sequence[str],
+    label: Sequence[str],
+    splitting: Splitting,
+    weight: str | None,
+) -> Labelled:
+    """Each file is a partition, and workers must find it under the same path."""
+    batches = Batches(paths, reading)
+    for path in batches.paths:
+        if str(path) == "-" or path.is_dir():
+            raise DragpushError(f"Workers read tables in files, and {path} is not one.")
+    first, columns, _ = with_labels(batches, text, label, weight, None)
+    job = partial(_read_file, reading, columns, weight)
+    texts, summaries = _load(cluster, job, [path.resolve() for path in batches.paths])
+    labels, columns = settle_labels([summary.labels for summary in summaries], columns, splitting)
+    targets = Targets(labels, _weights(summaries, weight), columns)
+    check_classes(targets, first, splitting.multilabel)
+    return Labelled(texts, *targets)
+
+
+def require_columns(frame: Any, names: Sequence[str]) -> list[str]:
+    for name in names:
+        if name not in frame.columns:
+            raise DragpushError(
+                f'There is no column "{name}". The columns are: {listed(frame.columns)}.'
+            )
+    return list(dict.fromkeys(names))
+
+
+def _load(cluster: Cluster, job: Any, sources: list[Any]) -> tuple[ClusterTexts, list[_Summary]]:
+    loaded = [cluster.submit(team, _hearing, job, source) for team, source in enumerate(sources)]
+    partitions, reports = (
+        [cluster.submit(team, itemgetter(field), each) for team, each in enumerate(loaded)]
+        for field in (0, 1)
+    )
+    summaries = [
+        heard(*cluster.result(each)) for each in tracked("Reading files", reports, len(reports))
+    ]
+    lengths = np.concatenate([summary.lengths for summary in summaries])
+    blanks = np.concatenate([summary.blanks for summary in summaries])
+    bounds = np.cumsum([0, *(len(summary.lengths) for summary in summaries)])
+    texts = ClusterTexts(
+        np.arange(len(lengths)), lengths, blanks, len(cluster.workers), cluster, partitions, bounds
+    )
+    return texts, summaries
+
+
+def _hearing(job: Any, source: Any) -> tuple[Texts, tuple[_Summary, list[str]]]:
+    (given, labels, weights), messages = with_notices(job, source)
+    texts = packed(given)
+    return texts, (_Summary(labels, weights, texts.sizes(), given.blank()), messages)
+
+
+def _read_partition(
+    text: Sequence[str], label: str, weight: str | None, frame: Any
+) -> tuple[Texts, Encoded, Doubles]:
+    weights = sample_weights(frame[weight], len(frame)) if weight else np.zeros(0)
+    return (
+        join_columns([frame[name] for name in text]),
+        encode_labels(frame[label], len(frame)),
+        weights,
+    )
+
+
+def _read_file(
+    reading: Reading, columns: Columns, weight: str | None, path: Path
+) -> tuple[Texts, Encoded, Doubles]:
+    texts, cells, weights = [], [], [np.zeros(0)]
+    for batch in requiring(filter(len, read_source(Source(path, reading))), columns, weight):
+        texts.append(texts_of(batch, columns))
+        cells.append(label_cells_of(batch, columns))
+        if weight:
+            weights.append(weights_of(batch, weight))
+    return joined(texts) if texts else as_texts([]), join_labels(cells), np.concatenate(weights)
+
+
+def _weights(summaries: list[_Summary], weight: str | None) -> Doubles | None:
+    return np.concatenate([summary.weights for summary in summaries]) if weight else None
