@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 import dragpush
-from dragpush.inputs.labels import encode_labels
-from dragpush.inputs.texts import as_texts
-from dragpush.workflows.report import report
+from dragpush.files.sheet import Sheet
+from dragpush.workflows.evaluation import evaluate_rows
+from dragpush.workflows.report import Report
 from tests.browser import measured, needs_browser
 from tests.test_multilabel import TEST, TRAINING
 
@@ -13,7 +13,13 @@ MARKUP = '<img src=x onerror="alert(1)"></blockquote>'
 
 
 def page_for(model, texts, labels):
-    return report(model, as_texts(texts), encode_labels(labels, len(texts)), MARKUP, None)
+    rows, report = (
+        Sheet("rows", "csv", ["text", "label"], [list(texts), list(labels)]),
+        Report(model),
+    )
+    return report.page(
+        evaluate_rows(model, [rows], ["text"], ["label"], None, 1, [report.add]), MARKUP
+    )
 
 
 @needs_browser

@@ -1,13 +1,14 @@
 """Quality figures."""
 
-from dataclasses import asdict, dataclass, field, replace
+import math
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from dragpush.decision.answers import Answers
 from dragpush.inputs.labels import Label
-from dragpush.runtime.arrays import Doubles, Integers
+from dragpush.runtime.arrays import Doubles, Flags, Integers
 from dragpush.runtime.id_lists import IdLists
 
 _CONFIDENCE_LEVELS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -71,54 +72,113 @@ class Evaluation:
         return "accuracy", self.accuracy, self.accuracy_error
 
 
+class Tally:
+    """The counts behind an `Evaluation`, which grow a batch of documents at a time."""
+
+    def __init__(self) -> None:
+        self.documents = self._unanswered = 0
+        self._exact, self._micro = _Ratio(), _Ratio()
+        self._by_label = np.zeros((3, 0), np.int64)  # true, given, and rightly given
+        self._by_level = np.zeros((len(_CONFIDENCE_LEVELS), 3), np.int64)
+        self._gaps: Doubles | None = None  # for each bin of probabilities
+
+    def add(self, truth: IdLists, predicted: IdLists) -> Flags:
+        """Returns which of the predicted labels are right."""
+        hits = predicted.found_in(truth)
+        uses = truth.ids, predicted.ids, predicted.ids[hits]
+        known = self._by_label.shape[1]
+        labels = max(known, *(int(ids.max(initial=0)) + 1 for ids in uses))
+        self._by_label = np.pad(self._by_label, ((0, 0), (0, labels - known)))
+        self._by_label += [np.bincount(ids, minlength=labels) for ids in uses]
+
+        twice_right = 2 * np.bincount(predicted.owners[hits], minlength=truth.documents)
+        sizes = truth.sizes + predicted.sizes
+        self._exact.add((twice_right == sizes).astype(np.int64), np.ones_like(sizes))
+        self._micro.add(twice_right, sizes)
+        self.documents += truth.documents
+        self._unanswered += int((predicted.sizes == 0).sum())
+        return hits
+
+    def add_answers(self, truth: IdLists, answers: Answers) -> None:
+        """`add`, with the counts that need probabilities."""
+        hits, probabilities = self.add(truth, answers.labels), answers.probabilities
+        firsts = best_probabilities(answers)
+        for counts, level in zip(self._by_level, _CONFIDENCE_LEVELS, strict=True):
+            sure = probabilities >= level
+            counts += [(firsts >= level).sum(), sure.sum(), hits[sure].sum()]
+        bins = bin_of(probabilities, _CALIBRATION_BINS)
+        gaps = np.bincount(bins, hits - probabilities, _CALIBRATION_BINS).astype(np.float64)
+        self._gaps = gaps if self._gaps is None else self._gaps + gaps
+
+    def evaluation(self, names: list[Label]) -> Evaluation:
+        """The ids that were added are places in `names`."""
+        support, given, right = self._by_label
+        precision, recall = _share(right, given), _share(right, support)
+        f1 = _share(2 * right, given + support)
+        seen = np.flatnonzero(given + support)
+        gap = None if self._gaps is None else float(np.abs(self._gaps).sum() / max(given.sum(), 1))
+        return Evaluation(
+            self.documents,
+            self._unanswered,
+            *self._exact.value_and_error(),
+            *self._micro.value_and_error(),
+            macro_f1=math.fsum(f1[seen]) / max(len(seen), 1),
+            labels={
+                names[k]: LabelQuality(
+                    float(precision[k]), float(recall[k]), float(f1[k]), int(support[k])
+                )
+                for k in seen
+            },
+            calibration_error=gap,
+            coverage=[
+                Coverage(level, answered / self.documents, hits / sure)
+                for level, (answered, sure, hits) in zip(
+                    _CONFIDENCE_LEVELS, self._by_level.tolist(), strict=True
+                )
+                if sure
+            ],
+        )
+
+
 def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluation:
     """Both sets hold places in `names`."""
-    hits = predicted.found_in(truth)
-    support, given, right = (
-        np.bincount(ids, minlength=len(names))
-        for ids in (truth.ids, predicted.ids, predicted.ids[hits])
-    )
-    precision, recall = _share(right, given), _share(right, support)
-    f1 = _share(2 * right, given + support)
-    seen = np.flatnonzero(given + support)
-
-    twice_right = 2 * np.bincount(predicted.owners[hits], minlength=truth.documents)
-    sizes = truth.sizes + predicted.sizes
-    return Evaluation(
-        truth.documents,
-        int((predicted.sizes == 0).sum()),
-        *_ratio((twice_right == sizes).astype(np.int64), np.ones(truth.documents, np.int64)),
-        *_ratio(twice_right, sizes),
-        macro_f1=float(f1[seen].sum() / max(len(seen), 1)),
-        labels={
-            names[k]: LabelQuality(
-                float(precision[k]), float(recall[k]), float(f1[k]), int(support[k])
-            )
-            for k in seen
-        },
-    )
+    tally = Tally()
+    tally.add(truth, predicted)
+    return tally.evaluation(names)
 
 
 def evaluate_answers(names: list[Label], truth: IdLists, answers: Answers) -> Evaluation:
     """`evaluate`, with the figures that need probabilities."""
-    hits, probabilities = answers.labels.found_in(truth), answers.probabilities
-    firsts = probabilities[answers.labels.offsets[:-1][answers.labels.sizes > 0]]
-    coverage = [
-        Coverage(level, float((firsts >= level).sum() / truth.documents), float(hits[sure].mean()))
-        for level in _CONFIDENCE_LEVELS
-        if (sure := probabilities >= level).any()
-    ]
-    bins = np.minimum(probabilities * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int64)
-    gap = float(np.abs(np.bincount(bins, hits - probabilities)).sum() / max(len(hits), 1))
-    return replace(evaluate(names, truth, answers.labels), calibration_error=gap, coverage=coverage)
+    tally = Tally()
+    tally.add_answers(truth, answers)
+    return tally.evaluation(names)
+
+
+def best_probabilities(answers: Answers) -> Doubles:
+    """One for each document that was given a label."""
+    return answers.probabilities[answers.labels.offsets[:-1][answers.labels.sizes > 0]]
+
+
+def bin_of(probabilities: Doubles, bins: int) -> Integers:
+    return np.minimum(probabilities * bins, bins - 1).astype(np.int64)
 
 
 def _share(part: Integers, whole: Integers) -> Doubles:
     return part / np.maximum(whole, 1)
 
 
-def _ratio(parts: Integers, wholes: Integers) -> tuple[float, float]:
+class _Ratio:
     """Σ parts / Σ wholes over documents, and its standard error by the delta method."""
-    total = max(int(wholes.sum()), 1)
-    ratio = int(parts.sum()) / total
-    return ratio, float(np.sqrt(np.square(parts - ratio * wholes).sum()) / total)
+
+    def __init__(self) -> None:
+        self._sums = np.zeros(5, np.int64)
+
+    def add(self, parts: Integers, wholes: Integers) -> None:
+        self._sums += [parts.sum(), wholes.sum(), parts @ parts, parts @ wholes, wholes @ wholes]
+
+    def value_and_error(self) -> tuple[float, float]:
+        part, whole, parts_squared, products, wholes_squared = self._sums.tolist()
+        whole = max(whole, 1)
+        # Σ (part - ratio × whole)², times whole², in Python's integers so that nothing cancels.
+        spread = parts_squared * whole**2 - 2 * products * part * whole + wholes_squared * part**2
+        return part / whole, math.sqrt(spread) / whole**2

@@ -45,28 +45,30 @@ def evaluate(
         report: Also write one HTML page with plots, confusions and the worst mistakes.
         against: Also show what got better and worse since this model.
     """
-    from dragpush.files import datasets
     from dragpush.files.atomic import check_output, replacing
-    from dragpush.files.reading import read_sheets
+    from dragpush.files.reading import Batches
     from dragpush.model import load
-    from dragpush.workflows.changes import changes
+    from dragpush.workflows.changes import Changes
+    from dragpush.workflows.evaluation import evaluate_rows
 
-    classifier, old = load(model), load(against) if against else None
+    classifier, page = load(model), None
+    changes = Changes(load(against), threads) if against else None
     if report:
-        check_output(report, [model, *files, *filter(None, [against])])
-    with progress_bars():
-        sheets = read_sheets(files, reading)
-        data = datasets.labelled_for(classifier.contents, sheets, text, label, label_separator)
-        result = classifier.evaluate(data.texts, data.labels, threads=threads)
-        moved = old and changes(old, classifier, data.texts, data.labels, threads)
-        if report:
-            from dragpush.workflows.report import report as page_for
+        from dragpush.workflows.report import Report
 
-            title = f"{model.name} on {listed(file.name for file in files)}"
-            with replacing(report) as stream:
-                page = page_for(classifier, data.texts, data.labels, title, threads)
-                stream.write(page.encode(errors="replace"))
-            notices.warning("Wrote %s.", report)
+        check_output(report, [model, *files, *filter(None, [against])])
+        page = Report(classifier)
+    with progress_bars():
+        batches, observers = Batches(files, reading), [each.add for each in (changes, page) if each]
+        verdict = evaluate_rows(
+            classifier, batches, text, label, label_separator, threads, observers
+        )
+    result, moved = verdict.evaluation, changes.summary(verdict) if changes else None
+    if report and page:
+        title = f"{model.name} on {listed(file.name for file in files)}"
+        with replacing(report) as stream:
+            stream.write(page.page(verdict, title).encode(errors="replace"))
+        notices.warning("Wrote %s.", report)
     if as_json:
         show(json.dumps(result.as_dict() | ({"against": moved} if moved else {}), indent=2))
         return

@@ -52,6 +52,29 @@ def split_cells(cells: Encoded, name: str, splitting: Splitting) -> tuple[Encode
     return encode_labels(lists, len(lists)).take(rows), separator
 
 
+class RunningSplit:
+    """`split_cells` for one batch after another, where earlier ones cannot be gone back to."""
+
+    def __init__(self, column: str, splitting: Splitting) -> None:
+        self._column, self._splitting = column, splitting
+        self._left_whole: set[Label] = set()
+
+    def __call__(self, cells: Encoded) -> Encoded:
+        labels, separator = split_cells(cells, self._column, self._splitting)
+        if separator is None:
+            self._left_whole.update(labels.names)
+        elif self._splitting.separator is None:
+            self._splitting = self._splitting._replace(separator=separator)
+            whole = set(map(loose_spelling, self._splitting.whole))
+            for name in sorted(map(str, self._left_whole)):
+                if separator in name and loose_spelling(name) not in whole:
+                    raise DragpushError(
+                        f'In the column "{self._column}", "{name}" was taken for one label, but '
+                        f"later cells hold several. Use --label-separator {shlex.quote(separator)}"
+                    )
+        return labels
+
+
 def from_indicators(columns: dict[str, Column], start: int) -> Encoded:
     """Each column says whether a row has the label that it is named for."""
     names, chosen = sorted(columns, key=str.strip), []

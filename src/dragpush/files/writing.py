@@ -80,10 +80,12 @@ class _Writer:
             self._stream = closing.enter_context(compressing(file, destination))
             # The usual temporary folder may be small, or in memory.
             folder = (
-                None if destination.exists() and not destination.is_file() else destination.parent
+                None
+                if destination.exists() and not destination.is_file()
+                else str(destination.parent)
             )
         self._waiting: IO[bytes] = closing.enter_context(
-            tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY, dir=folder and str(folder))  # noqa: SIM115
+            tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY, dir=folder)  # noqa: SIM115
         )
 
     def write(self, sheet: Sheet) -> None:

@@ -66,16 +66,17 @@ def join_labels(parts: Sequence[Encoded]) -> Encoded:
     return Encoded(names, join_lists(sets), any(part.in_lists for part in parts))
 
 
+def label_order(name: Label) -> tuple[bool, Label]:
+    return isinstance(name, str), name
+
+
 def _numbered(values: list[Any]) -> tuple[list[Label], Integers]:
     """The distinct labels, and each value's place among them: -1 if it is missing."""
     try:
         plain = {value: _plain(value) for value in dict.fromkeys(values)}
     except TypeError:
         raise DragpushError("A label cannot be a record or a list within a list.") from None
-    names = sorted(
-        {name for name in plain.values() if name is not None},
-        key=lambda name: (isinstance(name, str), name),
-    )
+    names = sorted({name for name in plain.values() if name is not None}, key=label_order)
     places: dict[Label | None, int] = {name: place for place, name in enumerate(names)}
     ids = {value: places.get(name, -1) for value, name in plain.items()}
     return names, np.fromiter(map(ids.__getitem__, values), np.int64, len(values))
@@ -103,13 +104,20 @@ def is_multilabel(labels: Encoded, chosen: bool | None) -> bool:
 
 def usable_rows(labels: Encoded, multilabel: bool) -> Integers:
     """With one label each, a document without one is skipped, and a notice counts those."""
-    documents = labels.sets.documents
-    rows = np.arange(documents) if multilabel else np.flatnonzero(labels.sets.sizes)
-    if not len(rows):
-        raise DragpushError("No document has a label." if documents else "There are no texts.")
-    if len(rows) < documents:
-        notices.warning("Skipped %s without a label.", counted(documents - len(rows), "document"))
+    rows = rows_with_labels(labels, multilabel)
+    check_usable(len(rows), labels.sets.documents)
     return rows
+
+
+def rows_with_labels(labels: Encoded, multilabel: bool) -> Integers:
+    return np.arange(labels.sets.documents) if multilabel else np.flatnonzero(labels.sets.sizes)
+
+
+def check_usable(usable: int, documents: int) -> None:
+    if not usable:
+        raise DragpushError("No document has a label." if documents else "There are no texts.")
+    if usable < documents:
+        notices.warning("Skipped %s without a label.", counted(documents - usable, "document"))
 
 
 def loose_spelling(label: Label) -> str:
@@ -122,6 +130,12 @@ def loose_spelling(label: Label) -> str:
 
 def match_labels(labels: Encoded, known: list[Label]) -> Encoded:
     """The same sets, over the known labels followed by those that match none of them."""
+    names, places = matching_places(labels.names, known)
+    return Encoded(names, labels.sets.renamed(np.array(places, np.int64)), labels.in_lists)
+
+
+def matching_places(given: list[Label], known: list[Label]) -> tuple[list[Label], list[int]]:
+    """The known labels followed by the new ones, and the place among them of each given label."""
     names, places = list(known), []
     exact = {label: place for place, label in enumerate(known)}
     loose = {
@@ -129,13 +143,13 @@ def match_labels(labels: Encoded, known: list[Label]) -> Encoded:
         for spell in (_meaning, loose_spelling)
         for place, label in enumerate(known)
     }
-    for name in labels.names:
+    for name in given:
         place = exact.get(name, loose.get(loose_spelling(name), loose.get(_meaning(name))))
         if place is None:
             place = loose[loose_spelling(name)] = len(names)
             names.append(name)
         places.append(place)
-    return Encoded(names, labels.sets.renamed(np.array(places, np.int64)), labels.in_lists)
+    return names, places
 
 
 def _meaning(label: Label) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +28,8 @@ class Shard(NamedTuple):
     outputs: tuple[Output, ...]  # for the rows that are kept, and perhaps for the rest
 
 
-class ShardJob(NamedTuple):
+@dataclass(frozen=True)
+class ShardJob:
     """Called with a shard, here or in another process, it writes that shard's outputs."""
 
     model: Model
