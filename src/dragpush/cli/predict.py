@@ -8,6 +8,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from dragpush.cli.cluster import Scheduler, cluster_at
 from dragpush.cli.output import check_destination, destination_for, notice_written
 from dragpush.cli.parameters import DataFile, FileOptions, ModelFile, TextColumns, Threads
 from dragpush.cli.terminal import emit, one_line, progress_bars, show
@@ -32,6 +33,7 @@ def predict(
     rest: Path | None = None,
     prefix: Annotated[str | None, Parameter(metavar="TEXT")] = None,
     text: TextColumns = (),
+    scheduler: Scheduler = None,
     reading: FileOptions = None,
     threads: Threads = None,
 ) -> None:
@@ -65,6 +67,9 @@ def predict(
         raise DragpushError("--say prints its answer. Use -o and --keep only with files.")
     if rest and not keep:
         raise DragpushError("--rest takes the rows that --keep leaves out. Add --keep LABEL.")
+    to_folder = bool(output and (output.endswith(("/", os.sep)) or Path(output).is_dir()))
+    if scheduler and not to_folder:
+        raise DragpushError("With --scheduler, each worker writes its own files. Add -o FOLDER/.")
     classifier = load(model)
     request = request_for(classifier, top, score, min_confidence, keep, prefix)
     if say:
@@ -79,10 +84,13 @@ def predict(
 
     targets = [Path(output or "-"), *filter(None, [rest])]
     destinations = list(map(destination_for, targets))
-    if output and (output.endswith(("/", os.sep)) or targets[0].is_dir()):
-        with progress_bars():
+    if to_folder:
+        with cluster_at(scheduler) as cluster, progress_bars():
+            if cluster:  # whose workers have folders of their own
+                files, targets = tuple(map(Path.absolute, files)), list(map(Path.absolute, targets))
+            job = model, files, reading or Reading(), text, request, targets, threads
             counts, shards, resumed = sort_shards(
-                classifier, model, files, reading or Reading(), text, request, targets, threads
+                classifier, *job, cluster.map if cluster else None
             )
         earlier = f", {resumed:,} of them in an earlier run" if resumed else ""
         notices.warning("Sorted %s%s.", counted(shards, "file"), earlier)

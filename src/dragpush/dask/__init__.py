@@ -50,12 +50,12 @@ def train(
         weight: The column that says how much each row counts.
         client: A client or a scheduler's address. By default, the current client.
     """
-    settings = options_from(options)
+    splitting = Splitting(options_from(options).multilabel, None)
     with connected(client) as cluster:
         if isinstance(data, dask.dataframe.DataFrame):
-            found = from_frame(cluster, data, _listed(text), label, weight)
+            found = from_frame(cluster, data, _listed(text), label, splitting, weight)
         else:
-            paths, splitting = list(map(Path, _listed(data))), Splitting(settings.multilabel, None)
+            paths = list(map(Path, _listed(data)))
             found = from_files(cluster, paths, Reading(), _listed(text), [label], splitting, weight)
         model = training.train(
             found.texts,
@@ -83,9 +83,8 @@ def predict(
         text: The column with the text, or several. By default, those that the model learned from.
         prefix: What the names of the new columns start with.
     """
-    frame = (
-        data if isinstance(data, dask.dataframe.DataFrame) else dask.dataframe.read_parquet(data)
-    )
+    is_frame = isinstance(data, dask.dataframe.DataFrame)
+    frame = data if is_frame else dask.dataframe.read_parquet(data, dtype_backend="pyarrow")
     names = require_columns(frame, _listed(text or model.columns.text or "text"))
     request = request_for(model, top, (), min_confidence, prefix=prefix)
     for name in label_samples(model, request):

@@ -33,14 +33,19 @@ class _Summary(NamedTuple):
 
 
 def from_frame(
-    cluster: Cluster, frame: Any, text: Sequence[str], label: str, weight: str | None
+    cluster: Cluster,
+    frame: Any,
+    text: Sequence[str],
+    label: str,
+    splitting: Splitting,
+    weight: str | None,
 ) -> Labelled:
+    """Labels are read as a file's are, because Dask turns lists into strings by default."""
     wanted = require_columns(frame, [*text, label, *filter(None, [weight])])
     partitions = cluster.client.compute(frame[wanted].to_delayed())
     job = partial(_read_partition, text, label, weight)
     texts, summaries = _load(cluster, job, partitions)
-    labels = join_labels([summary.labels for summary in summaries])
-    return Labelled(texts, labels, _weights(summaries, weight), Columns(tuple(text), (label,)))
+    return Labelled(texts, *_targets(summaries, Columns(tuple(text), (label,)), splitting, weight))
 
 
 def from_files(
@@ -60,8 +65,7 @@ def from_files(
     first, columns, _ = with_labels(batches, text, label, weight, None)
     job = partial(_read_file, reading, columns, weight)
     texts, summaries = _load(cluster, job, [path.resolve() for path in batches.paths])
-    labels, columns = settle_labels([summary.labels for summary in summaries], columns, splitting)
-    targets = Targets(labels, _weights(summaries, weight), columns)
+    targets = _targets(summaries, columns, splitting, weight)
     check_classes(targets, first, splitting.multilabel)
     return Labelled(texts, *targets)
 
@@ -122,5 +126,9 @@ def _read_file(
     return joined(texts) if texts else as_texts([]), join_labels(cells), np.concatenate(weights)
 
 
-def _weights(summaries: list[_Summary], weight: str | None) -> Doubles | None:
-    return np.concatenate([summary.weights for summary in summaries]) if weight else None
+def _targets(
+    summaries: list[_Summary], columns: Columns, splitting: Splitting, weight: str | None
+) -> Targets:
+    labels, columns = settle_labels([summary.labels for summary in summaries], columns, splitting)
+    weights = np.concatenate([summary.weights for summary in summaries]) if weight else None
+    return Targets(labels, weights, columns)
