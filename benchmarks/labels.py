@@ -40,7 +40,7 @@ def napkinxc(training: Split, folder: str) -> Ranker:
     names = sorted(set().union(*training.label_sets))
     numbers = {name: number for number, name in enumerate(names)}
     vectorizer, model = TfidfVectorizer(dtype=np.float32), PLT(folder, threads=CORES)
-    targets = [[numbers[name] for name in labels] for labels in training.label_sets]
+    targets = [sorted(map(numbers.get, labels)) for labels in training.label_sets]
     model.fit(vectorizer.fit_transform(training.texts), targets)
     return lambda texts: [names[k] for (k,) in model.predict(vectorizer.transform(texts), top_k=1)]
 
