@@ -118,7 +118,9 @@ def review(queries: dict[str, str], pile: Split) -> list[list[str]]:
 def reranking(pile: Split) -> float:
     index = dragpush.Index(pile.texts)
     marks: Marks = {row: pile.labels[row] == pile.labels[0] for row in range(0, len(index), 100)}
-    return seconds(partial(next_row, index, "neural network", marks | {0: True}))
+    job = partial(next_row, index, "neural network", marks | {0: True})
+    job()  # loads the kernels
+    return seconds(job)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ from dragpush.inputs.texts import Documents, as_texts, one_text
 from dragpush.options import Feedback, Options
 from dragpush.runtime.arrays import Floats, Integers
 from dragpush.runtime.errors import DragpushError
-from dragpush.runtime.matrices import transposed
 from dragpush.runtime.rows import Row
+from dragpush.runtime.transposing import transposed
 
 
 class Index:
@@ -34,7 +34,7 @@ class Index:
             weighed.terms,
             weighed.vectorizer(),
         )
-        self._postings = transposed(self.rows, self.terms)
+        self._postings = transposed([self.rows], self.terms)
 
     def __len__(self) -> int:
         return len(self.rows.offsets) - 1

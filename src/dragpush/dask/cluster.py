@@ -1,6 +1,7 @@
 """Running jobs on a Dask cluster."""
 
 import logging
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -54,13 +55,11 @@ class Cluster(Runner):
 
     def submit(self, team: int, job: Callable[..., Any], *arguments: Any) -> Any:
         worker = self.workers[team % len(self.workers)]
-        return self.client.submit(
-            job, *arguments, pure=False, workers=[worker], allow_other_workers=True
-        )
+        return self._submit(job, *arguments, workers=[worker], allow_other_workers=True)
 
     def share(self, value: Any) -> Any:
         # Scattered data would be lost with its worker, but the scheduler keeps a job.
-        return self.client.submit(partial(_same, value), pure=False)
+        return self._submit(partial(_same, value))
 
     def result(self, handle: Any) -> Any:
         return handle.result()
@@ -68,9 +67,14 @@ class Cluster(Runner):
     def map(self, job: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
         """In any order, with the job's notices."""
         shared = self.share(job)
-        handles = [self.client.submit(with_notices, shared, item, pure=False) for item in items]
+        handles = [self._submit(with_notices, shared, item) for item in items]
         for handle in as_completed(handles, loop=self.client.loop):
             yield heard(*handle.result())
+
+    def _submit(self, job: Callable[..., Any], *arguments: Any, **placing: Any) -> Any:
+        with warnings.catch_warnings():  # a vocabulary is large, and is meant to be in the graph
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(job, *arguments, pure=False, **placing)
 
 
 def with_notices(job: Callable[..., Result], *arguments: Any) -> tuple[Result, list[str]]:

@@ -72,8 +72,10 @@ def fit_softmax(scores: Floats, truth: Ids, typical_sharpness: float) -> Softmax
     Log loss would instead be ruled by the few documents whose label is far down the list.
     """
     flat = Softmax(1e-3)  # from which the exponents can be read back without underflow
-    logs = np.log(flat(scores.ravel(), scores.shape[1])).reshape(scores.shape) / flat.sharpness
-    gaps = (logs - logs.max(axis=1, keepdims=True)).astype(np.float32)
+    shares = flat(scores.ravel(), scores.shape[1]).reshape(scores.shape)
+    shares /= shares.max(axis=1, keepdims=True)
+    gaps = np.log(shares, out=shares).astype(np.float32) / np.float32(flat.sharpness)
+    del shares
     right = int((scores.argmax(axis=1) == truth).sum())
     target = (right + 1) / (len(truth) + 2)  # Laplace's rule, so that no sample means certainty
     low, high = math.log(typical_sharpness / 30), math.log(typical_sharpness * 30)

@@ -25,7 +25,6 @@ from dragpush.options import Options
 from dragpush.runtime.arrays import Flags, Floats, Ids, Integers
 from dragpush.runtime.entries import entries_of
 from dragpush.runtime.id_lists import IdLists, join_lists
-from dragpush.runtime.matrices import transposed
 from dragpush.runtime.progress import listening, tracked
 from dragpush.runtime.ranking import largest_in_each
 from dragpush.runtime.rounding import Grid, round_weights
@@ -34,6 +33,7 @@ from dragpush.runtime.shards import Shelf
 from dragpush.runtime.spill import Spill, store
 from dragpush.runtime.table import DenseTable, Linear, SparseTable
 from dragpush.runtime.threads import map_in_order
+from dragpush.runtime.transposing import transposed
 
 _GROUP = 16  # labels
 _SHORTLIST = 24
@@ -82,13 +82,13 @@ def fit_sparse(
             smaller = Task(len(terms), len(emphasis), True, emphasis, first)
             (table, bias), scores = fit_together(part, smaller, options, held[chosen], resume)
         bias += round_weights(cast(DenseTable, table), grid.take(terms))
-        weights = transposed(entries_of(table), table.labels)
+        weights = transposed([entries_of(table)], table.labels)
         translate(weights.terms, terms)
         return _Group(weights, bias, scores)
 
     learned = map_in_order(learn, range(count), threads_for(blocks, options))
     weights, biases, scores = map(list, zip(*tracked("Learning", learned, count), strict=True))
-    table = SparseTable(transposed(concatenate(weights), task.terms), task.terms, task.labels)
+    table = SparseTable(transposed(weights, task.terms), task.terms, task.labels)
     return Fitted(Linear(table, np.concatenate(biases)), np.hstack(scores))
 
 
@@ -100,7 +100,7 @@ def _shortlists(blocks: Blocks, task: Task, included: Flags, options: Options) -
     )
     owners = owners_of(sums)
     sums.values[:] /= np.sqrt(np.bincount(owners, np.square(sums.values)))[owners]
-    strongest = largest_in_each(transposed(sums, task.terms), _LABELS_PER_TERM)
+    strongest = largest_in_each(transposed([sums], task.terms), _LABELS_PER_TERM)
     choose = partial(best_labels, SparseTable(strongest, task.terms, task.labels), _SHORTLIST)
     parts = (
         rows._replace(offsets=rows.offsets[start : start + _DOCUMENTS_PER_TASK + 1])

@@ -30,7 +30,7 @@ from dragpush.runtime.threads import map_in_order, usable_cores
 _FOLDS = 5
 _FOLDS_BELOW = 2000  # documents; a tenth of fewer is too small a sample
 _HELD_OUT = 400, 10_000  # at most, by the number of labels; the latter is good to a point
-_MOST_SCORES = 2**24
+_MOST_SCORES = 2**23
 _LEAST_PER_LABEL = 5
 _NOISY_COSTS = {0.15: 0.06, 0.06: 0.125}  # from this share of wrong labels on, this cost is best
 

@@ -23,7 +23,3 @@ def from_scipy(matrix: Any) -> Rows:
         matrix.indices.astype(np.uint32),
         matrix.data.astype(np.float32, copy=False),
     )
-
-
-def transposed(rows: Rows, terms: int) -> Rows:
-    return from_scipy(to_scipy(rows, terms).T.tocsr())
