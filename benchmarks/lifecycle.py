@@ -34,12 +34,13 @@ def updates(training: Split, test: Split) -> dict[str, str]:
 
     whole, half = dragpush.train(*training), dragpush.train(*part(training, first))
     base, half_base = accuracy(whole), accuracy(half)
-    new_f1, old_change, one_label = [], [], []
+    new_f1, old_change, one_label, retrained = [], [], [], []
     for name in random.permutation(np.unique(labels))[:5]:
         without = dragpush.train(*part(training, np.flatnonzero(labels != name)))
         added = without.update(*part(training, np.flatnonzero(labels == name)))
         others = part(test, np.flatnonzero(np.array(test.labels) != name))
         new_f1.append(100 * added.evaluate(*test).labels[name].f1)
+        retrained.append(100 * whole.evaluate(*test).labels[name].f1)
         old_change.append(accuracy(added, others) - accuracy(without, others))
         one_label.append(
             accuracy(half.update(*part(training, second[labels[second] == name]))) - half_base
@@ -57,6 +58,7 @@ def updates(training: Split, test: Split) -> dict[str, str]:
     return {
         "half, then the rest, against all": f"{accuracy(half.update(*unseen)) - base:+.1f}",
         "a withheld label: its F1, mean (worst) of 5": f"{fmean(new_f1):.1f} ({min(new_f1):.1f})",
+        "the same, when trained on all": f"{fmean(retrained):.1f} ({min(retrained):.1f})",
         "the same: old labels' documents": f"{fmean(old_change):+.1f} ({min(old_change):+.1f})",
         "a batch of one old label": f"{fmean(one_label):+.1f} ({min(one_label):+.1f})",
         "single corrections that took effect": f"{held} of {len(wrong)}",

@@ -19,6 +19,7 @@ _STIFFNESS = 2.0  # ρ
 _DOCUMENTS_PER_STIFFNESS = 20  # that bring new labels
 _PASSES, _SWEEPS = 3, 10
 _COST, _INSISTENT_COST = 0.35, 1e6
+_NEW_LABEL_PULL, _NEW_LABEL_COSTS = 70, (0.15, 0.7)  # the cost times the documents, and its bounds
 _NEW_LABEL_WEIGHT = 3.0  # against the rest, where it has far to rise and no rival to push
 _LEAST_MARGIN = 0.1
 
@@ -53,8 +54,12 @@ def adjust(
     )
     task = Task(len(touched), labels, policy.multilabel, emphasis)
 
+    # Many documents of a new label, with none of the old ones to push back, would overshoot.
+    cost = (
+        np.clip(_NEW_LABEL_PULL / with_new_labels, *_NEW_LABEL_COSTS) if with_new_labels else _COST
+    )
     random, visits = np.random.default_rng(seed), np.flatnonzero(np.diff(rows.offsets))
-    ascent = Ascent(task, Rule(_COST, 0.01 * margin, margin, bias_feature=0.0), _PASSES)
+    ascent = Ascent(task, Rule(float(cost), 0.01 * margin, margin, bias_feature=0.0), _PASSES)
     level = np.einsum("t,tk->k", mean[touched] * roots, table.matrix) + linear.bias
     for _ in range(_PASSES):
         ascent.step(scaled, block, random.permutation(visits))
