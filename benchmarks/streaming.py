@@ -1,4 +1,7 @@
-"""`dragpush predict` on files of copies of arxiv, beside `Model.predict` on texts in memory."""
+"""`dragpush predict` on files of copies of arxiv, beside `Model.predict` on texts in memory.
+
+It needs Linux, and room in the temporary folder for twice the text.
+"""
 
 import argparse
 import csv
@@ -22,6 +25,11 @@ from benchmarks.report import figure, print_table
 PEAK_OF = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+# What stays once a model is loaded and has answered. Loading itself needs more for a moment.
+RESIDENT_WITH = """import dragpush, re, sys
+model = dragpush.load(sys.argv[1])
+model.predict(["a text"])
+print(re.search(r"VmRSS:\\s*(\\d+)", open("/proc/self/status").read())[1])"""
 
 
 def write_parquet(split: Split, copies: int, path: Path) -> None:
@@ -60,7 +68,7 @@ def command(*arguments: str | Path) -> tuple[float, float]:
     peak = subprocess.check_output(
         [sys.executable, "-c", PEAK_OF, sys.executable, "-m", "dragpush", *arguments]
     )
-    return perf_counter() - start, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return perf_counter() - start, int(peak) * 1024 / 1e6
 
 
 def in_memory(model: dragpush.Model, split: Split) -> float:
@@ -79,7 +87,7 @@ def main(corpus: Path, gigabytes: float, formats: list[str], scratch: Path) -> N
     megabytes = copies * split.megabytes
     model = dragpush.train(*split).with_columns(["text"], ["label"])
     model.save(saved)
-    _, loaded = command("predict", saved, "--say", "a text")
+    loaded = int(subprocess.check_output([sys.executable, "-c", RESIDENT_WITH, saved])) * 1024 / 1e6
     rows = []
     for name in formats:
         source, output = scratch / f"in.{name}", scratch / f"out.{name}"

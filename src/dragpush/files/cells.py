@@ -8,6 +8,8 @@ import msgspec
 
 from dragpush.files.sheet import Column
 
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+
 
 def plain_cells(column: Column) -> list[Any]:
     if isinstance(column, list):
@@ -32,4 +34,4 @@ def as_text(cell: Any) -> str:
 
 
 def as_json(value: Any) -> str:
-    return msgspec.json.encode(value, enc_hook=str).decode()
+    return _encode(value).decode()

@@ -86,7 +86,7 @@ class Text:
                 chunk, sample = next(chunks), b"".join(ahead)
                 decoder = self._decoder_for(sample)
                 is_open = self._is_plain and sample.isascii() and not self.source.reading.encoding
-            yield self._decode(decoder, chunk)
+            yield chunk.decode("ascii") if is_open else self._decode(decoder, chunk)
         if decoder:
             yield self._decode(decoder, b"")
 

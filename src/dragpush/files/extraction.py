@@ -100,7 +100,10 @@ def weights_of(batch: Sheet, name: str) -> Doubles:
 
 def _recalled(sheet: Sheet, columns: Columns | None) -> Columns:
     """A model's columns mean nothing where either file had no names, or this one has no choice."""
-    if columns is None or not sheet.named or len(sheet.columns) == 1:
+    if columns is None or not sheet.named:
+        return Columns()
+    found = [sheet.find(name) is not None for name in columns.text]
+    if len(sheet.columns) == 1 and found != [True]:
         return Columns()
     unnamed = any(re.fullmatch(r"column \d+", name) for name in columns.text)
-    return Columns() if unnamed and sheet.find(columns.text[0]) is None else columns
+    return Columns() if unnamed and not found[0] else columns

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+import msgspec
+
 from dragpush.files.batching import CELL_SIZE, batched, peeked
 from dragpush.files.cells import as_json, plain_cells
 from dragpush.files.decoding import Text
@@ -20,6 +22,7 @@ _NEXT_RECORD = re.compile(r"[\r\n](?![ \t]+[^\s{]|\}|\n)")  # past the rest of a
 _STRING_OR_BREAK = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\r\n]\s*', re.DOTALL)
 # The standard parser, because it takes the NaN and the half emoji that Python programs write.
 _decode = json.JSONDecoder(strict=False).raw_decode
+_decode_strictly = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 def looks_like_json(text: str) -> bool:
@@ -62,6 +65,9 @@ class _Scanner:
                 if not self._read_on(end):
                     break
                 end = 0
+                if not self.is_array and (plain := _plain_lines(self._held)):
+                    yield from plain
+                    end, is_first = len(self._held), False
                 continue
             start = found.start()
             if found[0] == ("]" if in_array else "[") and (is_first or self.is_array):
@@ -117,6 +123,15 @@ class _Scanner:
         self._text.source.reject(*fault)
         following = _NEXT_RECORD.search(self._held, start)
         return following.end() if following else len(self._held)
+
+
+def _plain_lines(text: str) -> list[tuple[dict[str, Any], str]]:
+    """Nothing unless each line is a record in strict JSON, which is read three times as fast."""
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
+    try:
+        return list(zip(map(_decode_strictly, lines), lines, strict=True))
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return []
 
 
 def _wrapped(document: dict[str, Any]) -> list[dict[str, Any]]:
