@@ -1,6 +1,6 @@
 """DragPushing (Tan 2007, section 3) and Large Margin DragPushing.
 
-The margin rule is reconstructed from the paper's abstract and introduction: see docs/methods.md.
+The margin rule is reconstructed from the paper's abstract and introduction: see docs/papers.md.
 """
 
 import math
