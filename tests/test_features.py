@@ -97,7 +97,7 @@ def test_max_features_keeps_telling_terms_not_frequent_ones():
 def test_block_size_does_not_change_the_model(tickets, options, monkeypatch, tmp_path):
     whole = saved(dragpush.train(*tickets, **options), tmp_path)
     spans = Texts.spans
-    monkeypatch.setattr(Texts, "spans", lambda texts, largest: spans(texts, 700))
+    monkeypatch.setattr(Texts, "spans", lambda texts, *_, **__: spans(texts, 700))
     assert saved(dragpush.train(*tickets, **options), tmp_path) == whole
 
 

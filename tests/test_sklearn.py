@@ -44,11 +44,11 @@ def test_scikit_learns_own_checks(estimator, check):
 
 @pytest.mark.parametrize("method", CLASSIFIERS)
 def test_a_pipeline_scores_as_the_native_model_does(tickets, new_tickets, method):
-    native = dragpush.train(*tickets, method=method, features="words", holdout=0).scores(
+    native = dragpush.train(*tickets, method=method, features="paper", holdout=0).scores(
         new_tickets.texts
     )
-    pipeline = make_pipeline(ours.TextVectorizer(features="words"), CLASSIFIERS[method]())
-    for estimator in (pipeline, ours.TextClassifier(method=method, features="words", holdout=0)):
+    pipeline = make_pipeline(ours.TextVectorizer(features="paper"), CLASSIFIERS[method]())
+    for estimator in (pipeline, ours.TextClassifier(method=method, features="paper", holdout=0)):
         copy = pickle.loads(pickle.dumps(clone(estimator).fit(*tickets)))
         assert_allclose(copy.decision_function(new_tickets.texts), native, atol=1e-4)
 

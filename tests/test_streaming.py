@@ -16,7 +16,7 @@ import dragpush
 from dragpush import DragpushError
 from dragpush.files import batching, datasets, source
 from dragpush.files.reading import Batches, read_sheets
-from dragpush.options import Reading
+from dragpush.options import Options, Reading
 from tests.test_process import imported_by
 from tests.test_reading import LABELS, SAME_DATA, TEXTS
 from tests.test_writing import read_csv
@@ -57,7 +57,7 @@ def test_cuts_do_not_change_what_is_read(tmp_path, shrink, name):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
     shrink()
     (sheet,) = read_sheets([tmp_path / name])
-    data = datasets.for_training([sheet], (), (), None, None)
+    data = datasets.for_training([sheet], (), (), Options(), None)
     assert data.texts.strings() == TEXTS
     assert [data.labels.names[k] for k in data.labels.sets.ids] == LABELS
 
@@ -110,11 +110,10 @@ def test_training_decides_on_labels_from_all_batches(shrink):
     cells = ["a|b", "A", "a", None, "b|c", "c"]
     write_lines("d.jsonl", [{"text": "x", "tags": cell, "w": n} for n, cell in enumerate(cells)])
     shrink()
-    parts = []
-    labels, weights, columns = datasets.stream_for_training(
-        Batches([Path("d.jsonl")]), (), (), None, None, "w", parts.append
+    texts, labels, weights, columns = datasets.for_training(
+        Batches([Path("d.jsonl")]), (), (), Options(), None, "w"
     )
-    assert (len(parts), labels.names, columns.label_separator) == (6, ["a", "b", "c"], "|")
+    assert (len(texts), labels.names, columns.label_separator) == (6, ["a", "b", "c"], "|")
     assert labels.sets.sizes.tolist() == [2, 1, 1, 0, 2, 1]
     assert labels.sets.ids.tolist() == [0, 1, 0, 0, 1, 2, 2]
     assert weights.tolist() == [0, 1, 2, 3, 4, 5]
