@@ -7,7 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -28,25 +29,23 @@ async def nothing() -> dict[str, list[str]]:
     return {"results": []}
 
 
-def under_load(server: list[str], script: Path) -> list[str]:
+@contextmanager
+def serving(server: list[str]) -> Iterator[None]:
     with subprocess.Popen([sys.executable, "-m", *server, "--port", str(PORT)]) as process:
         try:
             for _ in range(600):
                 time.sleep(0.1)
                 with suppress(OSError), urlopen(f"{URL}/openapi.json"):
                     break
-            load = [
-                "wrk",
-                "-t1",
-                f"-c{CONNECTIONS}",
-                f"-d{SECONDS}",
-                "--latency",
-                "-s",
-                str(script),
-            ]
-            shown = subprocess.check_output([*load, f"{URL}/predict"], text=True)
+            yield
         finally:
             process.terminate()
+
+
+def under_load(server: list[str], script: Path) -> list[str]:
+    load = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}", "--latency", "-s", str(script)]
+    with serving(server):
+        shown = subprocess.check_output([*load, f"{URL}/predict"], text=True)
     errors = re.findall(r"\d+", " ".join(re.findall(r"(?:errors|responses):(.*)", shown)))
     rate, slowest = re.search(r"Requests/sec:\s*(\d+)", shown), re.search(r"99%\s*(\S+)", shown)
     return [f"{int(rate[1]):,}", slowest[1], str(sum(map(int, errors)))]

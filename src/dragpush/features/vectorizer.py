@@ -17,7 +17,7 @@ from dragpush.runtime.rows import Rows, concatenate
 from dragpush.runtime.text_block import TextBlock
 from dragpush.runtime.threads import map_in_order
 
-BLOCK_BYTES = 2**18  # to transform at once, so that the tokens stay in the processor's cache
+BLOCK_BYTES = 2**20  # to transform at once: with less, threads spend their time on the GIL
 
 
 def scan(texts: TextBlock, alphabet: Alphabet, stemming: Stemming | None) -> Tokens:

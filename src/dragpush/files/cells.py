@@ -8,7 +8,7 @@ import msgspec
 
 from dragpush.files.sheet import Column
 
-_encode = msgspec.json.Encoder(enc_hook=str).encode
+_encode_lines = msgspec.json.Encoder(enc_hook=str).encode_lines
 
 
 def plain_cells(column: Column) -> list[Any]:
@@ -33,5 +33,5 @@ def as_text(cell: Any) -> str:
     return str(cell)
 
 
-def as_json(value: Any) -> str:
-    return _encode(value).decode()
+def as_json_lines(values: list[Any]) -> list[str]:
+    return _encode_lines(values).decode().split("\n")[:-1]

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 import msgspec
 
 from dragpush.files.batching import CELL_SIZE, batched, peeked
-from dragpush.files.cells import as_json, plain_cells
+from dragpush.files.cells import as_json_lines, plain_cells
 from dragpush.files.decoding import Text
 from dragpush.files.formats import Format
 from dragpush.files.names import is_prose
@@ -146,14 +146,13 @@ def _wrapped(document: dict[str, Any]) -> list[dict[str, Any]]:
     return lists[0] if len(lists) == 1 and not has_own_text else []
 
 
-def json_lines(sheet: Sheet) -> Iterator[str]:
+def json_lines(sheet: Sheet) -> Iterable[str]:
     """Each row on one line. Records that came as JSON keep their every byte."""
     first = len(sheet.columns) - sheet.added if sheet.records else 0
     names, columns = sheet.names[first:], map(plain_cells, sheet.columns[first:])
-    lines = (as_json(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True))
-    if sheet.records:
-        lines = (_merged(*pair) for pair in zip(sheet.records, lines, strict=True))
-    return lines
+    rows = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    lines = as_json_lines(rows)
+    return map(_merged, sheet.records, lines) if sheet.records else lines
 
 
 def _merged(record: str, more: str) -> str:

@@ -1,6 +1,6 @@
 """A model behind HTTP. It needs the extra "serve"."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from importlib.resources import files
 from typing import Annotated, Any, TypeVar
 
@@ -9,6 +9,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse
+from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
 from dragpush.inputs.labels import Label
@@ -46,6 +47,14 @@ class ExplainRequest(msgspec.Struct, forbid_unknown_fields=True):
 Body = TypeVar("Body")
 
 
+class _DirectRoute(APIRoute):
+    """Documented by FastAPI, but called without its dependency injection, which takes longer
+    than a prediction."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
 def create_app(model: Model, local_only: bool = True) -> FastAPI:
     """With `local_only`, a web page cannot reach it by pointing its own name at this machine."""
     app = FastAPI(title="dragpush", version=VERSION, redoc_url=None)
@@ -68,10 +77,18 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
         explained = (model.explain(text, asked.label) for text in asked.texts)
         return {"results": [e.as_dict() | {"highlights": e.highlights()} for e in explained]}
 
-    @app.post("/predict", openapi_extra=_documented(PredictRequest, Predictions))
     async def predict(request: Request) -> Response:
         """A label and its confidence for each text."""
         return await _answer(request, PredictRequest, predictions, MAX_BODY_BYTES)
+
+    app.router.add_api_route(
+        "/predict",
+        predict,
+        methods=["POST"],
+        openapi_extra=_documented(PredictRequest, Predictions),
+        route_class_override=_DirectRoute,
+    )
+    app.routes.insert(0, app.routes.pop())  # routes are tried in order
 
     @app.post("/explain", openapi_extra=_documented(ExplainRequest, dict))
     async def explain(request: Request) -> Response:

@@ -1,17 +1,39 @@
 """Letting the stages of a stream work at the same time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from contextvars import copy_context
 from queue import Empty, Full, Queue
 from threading import Event, Thread
 from typing import TypeVar
 
-from dragpush.runtime.threads import usable_cores
+from dragpush.files.batching import peeked
+from dragpush.runtime.progress import listening
+from dragpush.runtime.threads import map_in_order, usable_cores
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
+_MOST_IN_WORK = 4
 _PATIENCE = 0.1  # seconds; an endless wait would miss Ctrl-C, or that the other side has left
+
+
+def overlapped(
+    work: Callable[[Item, int], Result], items: Iterable[Item], threads: int | None
+) -> Iterator[Result]:
+    """work(item, its share of the threads), while the items before are used and those after are
+    made. A few are in work at once, so that no core waits for the end of one."""
+    cores = threads or usable_cores()
+    at_once = min(cores, _MOST_IN_WORK)
+
+    def quietly(item: Item) -> Result:
+        with listening(None):  # progress is that of the stream, not of each item
+            return work(item, -(-cores // at_once))
+
+    first, items = peeked(items, 2)
+    if len(first) == 1:  # all the threads are for this one
+        at_once = 1
+    return ahead(map_in_order(quietly, ahead(items, cores), at_once, ahead=1), cores)
 
 
 def ahead(items: Iterable[Item], threads: int | None) -> Iterator[Item]:

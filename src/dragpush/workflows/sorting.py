@@ -1,6 +1,6 @@
 """`predict` on a stream of rows: read, score and write, in memory that does not grow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from dragpush.files.sheet import Sheet
 from dragpush.files.writing import Destination, Plan, writing
 from dragpush.model import Model
 from dragpush.runtime.progress import listening
-from dragpush.workflows.overlap import ahead
+from dragpush.workflows.overlap import overlapped
 from dragpush.workflows.predictions import Predictions, Request, label_samples, predictions
 
 
@@ -53,18 +53,15 @@ def sort_rows(
 ) -> Counts:
     """The rows that are kept go to the first destination, and the rest to a second, if any."""
 
-    def scored() -> Iterator[tuple[Sheet, Predictions]]:
-        for batch in ahead(requiring(batches, columns), threads):
-            with listening(None):  # progress is that of the file, not of each batch
-                found = predictions(model, texts_of(batch, columns), request, threads)
-            yield batch, found
+    def scored(batch: Sheet, share: int) -> tuple[Sheet, Predictions]:
+        return batch, predictions(model, texts_of(batch, columns), request, share)
 
     counts = Counts()
     with listening(None):
         plan = plan._replace(samples=label_samples(model, request), prefix=request.prefix)
     with ExitStack() as closing:
         writers = [closing.enter_context(writing(each, plan)) for each in destinations]
-        for batch, (added, kept) in ahead(scored(), threads):
+        for batch, (added, kept) in overlapped(scored, requiring(batches, columns), threads):
             sheet = batch.with_columns(added, model.columns.label_separator)
             for write, chosen in zip(writers, (kept, ~kept), strict=False):
                 write(sheet if chosen.all() else sheet.take(np.flatnonzero(chosen).tolist()))
