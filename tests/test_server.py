@@ -46,9 +46,10 @@ def test_parallel_requests_get_the_models_own_answers(ask, model, tickets):
     assert answers == [{"results": expected[: len(texts)]} for texts in batches]
 
 
-def test_doubt_runners_up_and_nothing_to_go_on(ask, model):
-    body = {"texts": ["my order", None], "min_confidence": 1, "top": 2}
-    doubtful, empty = ask("/predict", body)[1]["results"]
+@pytest.mark.parametrize("copies", [1, 50])
+def test_doubt_runners_up_and_nothing_to_go_on(ask, model, copies):
+    body = {"texts": ["my order", None] * copies, "min_confidence": 1, "top": 2}
+    doubtful, empty = ask("/predict", body)[1]["results"][-2:]
     assert (doubtful["predicted"], doubtful["suggested"]) == (None, model.predict("my order"))
     assert doubtful["top"] == list(map(list, model.top("my order", 2)))
     assert empty == {"predicted": None, "confidence": None, "top": []}

@@ -9,6 +9,8 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
+from dragpush.runtime import process
+
 _INTERRUPTED = 130
 _GRACE_SECONDS = 0.6
 
@@ -16,6 +18,7 @@ _GRACE_SECONDS = 0.6
 def main() -> NoReturn:
     try:
         _stop_soon_after_a_signal()
+        process.claim()
         from dragpush.cli import run
 
         status = run(sys.argv[1:])

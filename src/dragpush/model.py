@@ -205,7 +205,7 @@ class Model:
             "{terms:,} terms>"
         ).format(**self.info(), count=len(self.contents.labels))
 
-    # These three serve the rest of this package, and are not a public interface.
+    # These serve the rest of this package, and are not a public interface.
 
     def verdict(self, text: str, min_confidence: float) -> tuple[Any, float | None, Any]:
         """For one text: what is predicted, the confidence, and what is withheld.
@@ -229,6 +229,17 @@ class Model:
             confidence,
             [labels[k] for k in given[kept:]] or None,
         )
+
+    def verdicts(
+        self, texts: list[str], min_confidence: float
+    ) -> list[tuple[Any, float | None, Any]]:
+        answers = self.answers(as_texts(texts), None)
+        sure, withheld = (
+            spell_out(lists, self.contents.labels, self.multilabel)
+            for lists in answers.split(min_confidence)
+        )
+        confidence = [None if math.isnan(each) else each for each in answers.confidence.tolist()]
+        return list(zip(sure, confidence, [None if w == [] else w for w in withheld], strict=True))
 
     def answers(self, texts: Texts, threads: int | None) -> Answers:
         return join_answers(self.map_scores(answer, texts, threads))

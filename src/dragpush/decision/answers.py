@@ -107,11 +107,11 @@ def likeliest(
 ) -> list[list[tuple[Any, float]]]:
     """For each document, its first k labels with their probabilities."""
     table, order, best = probabilities_of(scored, policy), leading(scored, k), scored.best
-    labels, shares = np.array(names, object)[order].tolist(), np.take_along_axis(table, order, 1)
-    return [
-        list(zip(row, values, strict=True)) if known else []
-        for row, values, known in zip(labels, shares.tolist(), best != NO_ANSWER, strict=True)
-    ]
+    labels, shares = np.array(names, object)[order], np.take_along_axis(table, order, 1)
+    pairs = list(zip(labels.ravel().tolist(), shares.ravel().tolist(), strict=True))
+    starts = np.arange(len(best)) * order.shape[1]
+    stops = starts + order.shape[1] * (best != NO_ANSWER)
+    return [pairs[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
 
 
 def spell_out(lists: IdLists, names: list[Any], multilabel: bool) -> list[Any]:

@@ -30,7 +30,7 @@ from dragpush.runtime.entries import entries_of, table_from
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.rows import Rows
 from dragpush.runtime.table import Linear, SparseTable
-from dragpush.runtime.threads import both
+from dragpush.runtime.threads import both, map_in_order
 
 FORMAT = 1
 
@@ -172,7 +172,8 @@ def model_bytes(contents: Contents) -> bytes:
         "alphabet_entries": entries,
         "alphabet_replacements": replacements,
     }
-    packed = {name: pack(np.ascontiguousarray(arrays[name], kind)) for name, kind in _TYPES.items()}
+    typed = [np.ascontiguousarray(arrays[name], kind) for name, kind in _TYPES.items()]
+    packed = dict(zip(_TYPES, map_in_order(pack, typed, threads=None), strict=True))
     header = _Header(FORMAT, _checksum(settings, packed), msgspec.Raw(settings))
     # One key, because safetensors orders several differently on each run.
     metadata = {"dragpush": msgspec.json.encode(header).decode()}

@@ -1,6 +1,7 @@
 """How training divides the memory that it may use."""
 
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ class Budget(NamedTuple):
         return labels >= _SPARSE_LABELS or (labels > _DENSE_LABELS and 4 * terms * labels > room)
 
 
+@cache
 def memory_limit(
     groups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")
 ) -> int:

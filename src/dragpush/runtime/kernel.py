@@ -13,6 +13,7 @@ from numba.core import event
 
 from dragpush.runtime.errors import notices
 from dragpush.runtime.kernel_cache import KERNEL_PACKAGES, cache_folder
+from dragpush.runtime.process import load_numba_without_blas
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -81,3 +82,4 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _CompileNotice())
+load_numba_without_blas()

@@ -19,6 +19,7 @@ from dragpush.runtime.version import VERSION
 
 MAX_BODY_BYTES, MAX_TEXTS = 10_000_000, 10_000
 MAX_EXPLAINED_BYTES, MAX_EXPLAINED_TEXTS = 200_000, 100
+_ONE_BY_ONE = 16  # texts; for more, arrays are quicker
 _QUICK_BYTES = 4096  # so little work that a hop to a thread would take longer
 
 
@@ -63,14 +64,14 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
     page = (files(__package__) / "page.html").read_text("utf-8")
 
     def predictions(asked: PredictRequest) -> Predictions:
+        texts, k = [text or "" for text in asked.texts], asked.top
+        if len(texts) <= _ONE_BY_ONE:
+            verdicts = [model.verdict(text, asked.min_confidence) for text in texts]
+        else:
+            verdicts = model.verdicts(texts, asked.min_confidence)
+        tops = model.top(texts, k) if k else [None] * len(texts)
         return Predictions(
-            [
-                Prediction(
-                    *model.verdict(text or "", asked.min_confidence),
-                    top=model.top(text or "", asked.top) if asked.top else None,
-                )
-                for text in asked.texts
-            ]
+            [Prediction(*each, top) for each, top in zip(verdicts, tops, strict=True)]
         )
 
     def explanations(asked: ExplainRequest) -> dict[str, Any]:
