@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
+from benchmarks.chart import draw
 from benchmarks.contenders import CONTENDERS, CORES
 from benchmarks.report import figure, print_table
 
@@ -61,13 +62,18 @@ def main() -> None:
     parser.add_argument("--corpora", nargs="+", default=["20ng", "banking77"], metavar="NAME")
     parser.add_argument("--only", nargs="+", default=[""], help="parts of contenders' names")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the first two corpora in")
     arguments = parser.parse_args()
     names = [name for name in CONTENDERS if any(part in name for part in arguments.only)]
     for corpus in arguments.corpora:
         if not (arguments.folder / corpus / "train.parquet").exists():
             parser.error(f"{arguments.folder / corpus} has no train.parquet")
+    results = {}
     for corpus in arguments.corpora:
-        report(corpus, run(arguments.folder / corpus, names, arguments.rounds))
+        results[corpus] = run(arguments.folder / corpus, names, arguments.rounds)
+        report(corpus, results[corpus])
+    if arguments.chart:
+        draw(dict(list(results.items())[:2]), arguments.chart)
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ def main(corpus: Path, gigabytes: float, formats: list[str], scratch: Path) -> N
     split, saved = read_split(corpus, "train"), scratch / "model"
     copies = -int(-1000 * gigabytes // split.megabytes)
     megabytes = copies * split.megabytes
-    model = dragpush.train(*split).with_columns(["text"], ["label"])
+    model = dragpush.train(*split)
     model.save(saved)
     loaded = int(subprocess.check_output([sys.executable, "-c", RESIDENT_WITH, saved])) * 1024 / 1e6
     rows = []
@@ -94,7 +94,7 @@ def main(corpus: Path, gigabytes: float, formats: list[str], scratch: Path) -> N
         WRITERS[name](split, copies, source)
         os.sync()  # or writing the input would be timed with the command
         baseline = in_memory(model, split)
-        seconds, peak = command("predict", saved, source, "-o", output)
+        seconds, peak = command("predict", saved, source, "--text", "text", "-o", output)
         speed = megabytes / seconds
         shares = f"{speed / baseline:.0%}"
         rows.append(

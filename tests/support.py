@@ -4,11 +4,14 @@ import unicodedata
 from itertools import pairwise
 
 import numpy as np
+from msgspec.structs import replace
 from scipy import sparse
 
+from dragpush import Model
 from dragpush.features.alphabet import current_alphabet
 from dragpush.features.folding import fold
 from dragpush.features.tokens import split
+from dragpush.files.model_file import Columns
 from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.passes import fit
 from dragpush.inputs.texts import as_texts
@@ -64,3 +67,9 @@ def to_dense(rows, terms):
 def saved(model, folder):
     model.save(folder / "saved.dragpush")
     return (folder / "saved.dragpush").read_bytes()
+
+
+def from_columns(model, text, label):
+    """As if the command line had trained it."""
+    origin = replace(model.contents.origin, columns=Columns((text,), (label,)))
+    return Model(model.contents._replace(origin=origin))

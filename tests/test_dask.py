@@ -22,14 +22,14 @@ TABLE = pd.DataFrame({"text": BY_LABEL[0], "label": BY_LABEL[1]})
 FRAME = dd.from_pandas(TABLE, npartitions=5)
 
 
+def local_cluster(**settings):
+    places = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    return LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **places, **settings)
+
+
 @pytest.fixture(scope="module")
 def client():
-    with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, dashboard_address=None, silence_logs=50
-        ) as cluster,
-        Client(cluster) as client,
-    ):
+    with local_cluster() as cluster, Client(cluster) as client:
         yield client
 
 
@@ -113,3 +113,14 @@ def test_a_killed_worker_does_not_change_the_model(client, tmp_path):
         model = dragpush.dask.train(FRAME)
     assert not victims
     assert saved(model, tmp_path) == saved(expected, tmp_path)
+
+
+def test_a_lost_connection_is_a_plain_error(client):
+    with Client(client.scheduler.address, set_as_default=False) as other:
+
+        def leave(stage, share):
+            if stage == "Learning":
+                other.close()
+
+        with listening(leave), pytest.raises(DragpushError, match="scheduler was lost"):
+            dragpush.dask.train(FRAME, client=other)

@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 
 import dragpush
 from dragpush import DragpushError
-from tests.support import saved
+from tests.support import from_columns, saved
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def forged(good, folder, change):
 
 @pytest.mark.parametrize("options", [{}, {"features": "paper", "sublinear_tf": False}])
 def test_saving_loses_nothing(tickets, options, tmp_path):
-    model = dragpush.train(*tickets, **options).with_columns(["subject"], ["queue"])
+    model = from_columns(dragpush.train(*tickets, **options), "subject", "queue")
     data = saved(model, tmp_path)
     loaded = load_bytes(data, tmp_path)
     assert_array_equal(loaded.scores(tickets.texts), model.scores(tickets.texts))

@@ -5,6 +5,7 @@ import os
 import tempfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -144,7 +145,7 @@ def test_sizes_are_read_as_people_write_them(given, size):
     assert Options(memory=given).memory == size
 
 
-@pytest.mark.parametrize("given", ["lots", "0MB", -5, True, "1 MB each"])
+@pytest.mark.parametrize("given", ["lots", "0MB", 4, -5, True, "1 MB each"])
 def test_a_size_that_is_none_is_refused(given):
     with pytest.raises(DragpushError, match="max_size must be a number of bytes"):
         Options(max_size=given)
@@ -276,3 +277,22 @@ def test_a_generous_max_size_drops_no_term(tickets, model):
 def test_an_impossible_max_size_names_the_least(tickets):
     with pytest.raises(DragpushError, match=r"smallest model .* takes [\d,]+ bytes"):
         dragpush.train(*tickets, max_size=1000)
+
+
+@pytest.mark.parametrize("options", [{"max_features": 1}, {"min_df": 2}])
+def test_a_model_of_word_pieces_alone_loads_and_answers(options, tmp_path):
+    texts = ["refunds", "refunded", "refunding", "parcels", "parcelled"]
+    saved(dragpush.train(texts, list("aaabb"), **options), tmp_path)
+    assert dragpush.load(tmp_path / "saved.dragpush").predict(["refund", "parcel"])[0] == "a"
+
+
+def test_max_size_counts_the_names_of_columns(run, tickets, tmp_path):
+    heading = "what else would you like to tell us about " * 50
+    pd.DataFrame({heading: tickets.texts, "label": tickets.labels}).to_csv("d.csv", index=False)
+    assert run("train", "d.csv", "--text", heading, "-o", "m", "--max-size", "25kB").status == 0
+    assert (tmp_path / "m").stat().st_size <= 25_000
+
+
+def test_an_update_keeps_a_sparse_model_small(catalogue, tmp_path):
+    updated = catalogue.update(*subjects(1000, 2))
+    assert len(saved(updated, tmp_path)) < 1.3 * len(saved(catalogue, tmp_path))

@@ -15,6 +15,7 @@ import dragpush
 from dragpush.options import Reading
 from dragpush.workflows.predictions import Request
 from dragpush.workflows.shards import sort_shards
+from tests.support import from_columns
 from tests.terminal import COMMAND
 
 LINES = b'{"text": "red"}\n{"text": "blue"}\n{"text": "red red"}\n'
@@ -22,7 +23,7 @@ FILTER = ["predict", "m", "shards", "--keep", "warm", "-o", "kept/", "--rest", "
 
 
 def save_model(*labels):
-    dragpush.train(["red", "blue"], labels).with_columns(["text"], ["label"]).save("m")
+    from_columns(dragpush.train(["red", "blue"], labels), "text", "label").save("m")
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from dragpush import DragpushError
 from dragpush.files import batching, datasets, source
 from dragpush.files.reading import Batches, read_sheets
 from dragpush.options import Options, Reading
+from tests.support import from_columns
 from tests.test_process import imported_by
 from tests.test_reading import LABELS, SAME_DATA, TEXTS
 from tests.test_writing import read_csv
@@ -39,7 +40,7 @@ def shrink(monkeypatch):
 
 @pytest.fixture
 def colours(run):
-    dragpush.train(COLOURS, ["warm", "cool", "cool"]).with_columns(["text"], ["label"]).save("m")
+    from_columns(dragpush.train(COLOURS, ["warm", "cool", "cool"]), "text", "label").save("m")
     return run
 
 

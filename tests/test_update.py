@@ -122,3 +122,18 @@ def test_corrections_count_in_whichever_file_they_are(trained):
         )
     trained("update", "tickets.dragpush", "a.csv", "b.csv")
     assert dragpush.load("tickets.dragpush").predict("lawyer") == "legal"
+
+
+def test_more_documents_do_not_spoil_a_model_with_a_threshold():
+    def tagged(count, seed):
+        """Each of 40 tags shows in the text only most of the time, so the best cut is a low one."""
+        random = np.random.default_rng(seed)
+        tags = [random.choice(40, 2, replace=False).tolist() for _ in range(count)]
+        cues = [
+            [tag if random.random() < 0.6 else random.integers(40) for tag in own] for own in tags
+        ]
+        return [" ".join(f"t{cue}x{random.integers(30)}" for cue in own) for own in cues], tags
+
+    model, test = dragpush.train(*tagged(3000, 0), features="words"), tagged(2000, 1)
+    updated = model.update(*tagged(3000, 2))
+    assert updated.evaluate(*test).micro_f1 > model.evaluate(*test).micro_f1

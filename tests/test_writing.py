@@ -12,12 +12,13 @@ import pytest
 import dragpush
 from dragpush.files.reading import read_sheets
 from dragpush.inputs.columns import as_list
+from tests.support import from_columns
 
 
 @pytest.fixture
 def predict(run):
     labels = ["warm", "=1+1", "-1"]
-    dragpush.train(["red", "green", "blue"], labels).with_columns(["text"], ["label"]).save("m")
+    from_columns(dragpush.train(["red", "green", "blue"], labels), "text", "label").save("m")
 
     def predict(*arguments):
         outcome = run("predict", "m", *arguments)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from dragpush.decision.answers import (
     Answers,
@@ -74,12 +73,6 @@ class Model:
     def columns(self) -> Columns:
         """The columns that the command line reads by default: those of the training file."""
         return self.contents.origin.columns
-
-    def with_columns(
-        self, text: Sequence[str], label: Sequence[str], label_separator: str | None = None
-    ) -> "Model":
-        columns = Columns(tuple(text), tuple(label), label_separator)
-        return Model(self.contents._replace(origin=replace(self.contents.origin, columns=columns)))
 
     def predict(
         self, texts: Documents, *, min_confidence: float = 0, threads: int | None = None

@@ -1,7 +1,7 @@
 """The training options, declared once. `train()`, the command line and the docs read them here."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, cast, get_args
@@ -10,6 +10,8 @@ from dragpush.runtime.errors import DragpushError
 
 if TYPE_CHECKING:
     from dragpush.runtime.budget import Budget
+
+DEFAULT_COST = 1.0
 
 Method = Literal["exact", "centroid", "dragpushing", "lmdp", "generalized-centroid", "tangent"]
 Rotation = Literal["projection", "alternating"]
@@ -68,6 +70,9 @@ class Options(OptionFields):
         from dragpush.runtime.budget import Budget  # --help does without it
 
         return Budget.of(cast(int | None, self.memory))
+
+    def with_cost_times(self, factor: float) -> "Options":
+        return replace(self, cost=min((self.cost or DEFAULT_COST) * factor, _RANGES["cost"][1]))
 
     def passes_or(self, default: int) -> int:
         return default if self.passes is None else self.passes
@@ -146,9 +151,9 @@ def checked(name: str, value: Any) -> Any:
             return int(value)
         allowed = f"a whole number, {_LEAST_WHOLE[name]} or more"
     elif name in ("max_size", "memory"):
-        if size := _bytes_in(value):
+        if (size := _bytes_in(value)) and size >= 1000:  # or a unit was forgotten
             return size
-        allowed = "a number of bytes, or a size such as 500kB, 20MB or 4GB"
+        allowed = "a number of bytes, 1,000 or more, or a size such as 500kB, 20MB or 4GB"
     elif name == "language":
         if isinstance(value, str):
             return value.lower()

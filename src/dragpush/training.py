@@ -1,6 +1,5 @@
 """Labelled text in, a model out."""
 
-import json
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, replace
@@ -12,7 +11,7 @@ import numpy as np
 
 from dragpush.features.corpus import Corpus, count_corpus
 from dragpush.features.large_corpus import count_in_shards
-from dragpush.files.model_file import Contents, Origin, model_bytes
+from dragpush.files.model_file import Columns, Contents, Origin, model_bytes
 from dragpush.fitting.compaction import compact
 from dragpush.fitting.sizing import largest_that_fits
 from dragpush.fitting.tuning import tune
@@ -34,8 +33,6 @@ from dragpush.runtime.table import zero_table
 from dragpush.runtime.threads import both
 from dragpush.runtime.version import VERSION
 
-_ROOM_FOR_COLUMNS = 500  # bytes for the names that the command line adds to a model
-
 
 def train(
     texts: Documents,
@@ -56,14 +53,22 @@ def train(
         class_weight: "balanced", or a dict from label to a factor on its documents' weights.
         **options: `method`, `features` and the other fields of `dragpush.options.Options`.
     """
-    settings = options_from(options)
+    return train_with(options_from(options), texts, labels, sample_weight, Columns(), class_weight)
+
+
+def train_with(
+    settings: Options,
+    texts: Documents,
+    labels: Iterable[Any],
+    sample_weight: Iterable[float] | None,
+    columns: Columns,
+    class_weight: ClassWeight,
+) -> Model:
+    """`train`, for data from the columns of a table, which the model remembers."""
     documents, examples = prepare(texts, labels, settings, sample_weight, class_weight)
     corpus, examples = _count(documents, examples, settings)
-    if settings.max_size:
-        contents = _within_size(corpus, examples, settings)
-    else:
-        contents = _learn(corpus, examples, settings)
-    model = Model(contents)
+    build = _within_size if settings.max_size else _learn
+    model = Model(build(corpus, examples, columns, settings))
     # On a first run, what saving, loading and predicting need compiles now, so there is one pause.
     dense_table(entries_of(zero_table(1, 1)), 1)
     model.predict_proba([""])
@@ -84,7 +89,7 @@ def _count(documents: Texts, examples: Examples, options: Options) -> tuple[Corp
     return corpus, examples.take(np.concatenate(list(chain.from_iterable(parts))))
 
 
-def _learn(corpus: Corpus, examples: Examples, options: Options) -> Contents:
+def _learn(corpus: Corpus, examples: Examples, columns: Columns, options: Options) -> Contents:
     learned, documents = learn(corpus, examples, options), len(corpus.keys)
     empty = learned.weighed.shards.merged(_empty_rows, np.add.reduce)
     if empty and not options.max_size:
@@ -97,24 +102,23 @@ def _learn(corpus: Corpus, examples: Examples, options: Options) -> Contents:
     learned.linear.bias[:] += losses
     recorded = {name: value for name, value in asdict(learned.options).items() if name != "threads"}
     support = np.bincount(examples.labels.ids).tolist()
-    origin = Origin(VERSION, unicodedata.unidata_version, recorded, documents, support, estimate)
+    origin = Origin(
+        VERSION, unicodedata.unidata_version, recorded, documents, support, estimate, 0, columns
+    )
     return Contents(examples.names, vectorizer, learned.linear, policy, memory, origin)
 
 
-def _within_size(corpus: Corpus, examples: Examples, options: Options) -> Contents:
+def _within_size(
+    corpus: Corpus, examples: Examples, columns: Columns, options: Options
+) -> Contents:
     terms = min(options.max_features or len(corpus.frequencies), len(corpus.frequencies))
 
     def build(count: int) -> tuple[Contents, int]:
         limit = count if count < terms else options.max_features
-        contents = _learn(corpus, examples, replace(options, max_features=limit))
-        return contents, len(model_bytes(contents)) + _ROOM_FOR_COLUMNS + _names_size(examples)
+        contents = _learn(corpus, examples, columns, replace(options, max_features=limit))
+        return contents, len(model_bytes(contents))
 
     return largest_that_fits(build, terms, cast(int, options.max_size))
-
-
-def _names_size(examples: Examples) -> int:
-    """With a 0/1 column for each label, the file names each label twice."""
-    return len(json.dumps(json.dumps(examples.names))) if examples.multilabel else 0
 
 
 def _empty_rows(shelf: Shelf[Rows]) -> int:

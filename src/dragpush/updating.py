@@ -10,7 +10,7 @@ from dragpush.decision.scoring import score_chosen
 from dragpush.features.extension import extended
 from dragpush.features.memory import Memory, moments_of
 from dragpush.files.model_file import Contents
-from dragpush.fitting.updates import adjust
+from dragpush.fitting.updates import Past, adjust
 from dragpush.inputs.examples import check_label_count, rows_with_text
 from dragpush.inputs.labels import Encoded, Label, encode_labels, match_labels, usable_rows
 from dragpush.inputs.texts import Texts
@@ -25,6 +25,7 @@ from dragpush.runtime.shards import Shards
 from dragpush.runtime.table import DenseTable, Linear
 
 _CELLS_PER_BATCH = 2**27
+_COARSER = 5  # rounding for a sparse table, which would otherwise fill up
 
 
 def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Contents:
@@ -56,15 +57,14 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
         at_least_one=old.policy.at_least_one and bool(given.sets.sizes.all()),
     )
     weighed = vectorizer.transform_all(texts, threads)
-    margin = recipe_named(old.origin.options.get("method")).margin
+    recipe = recipe_named(old.origin.options.get("method"))
+    tolerance = recipe.tolerance * (1 if isinstance(linear.table, DenseTable) else _COARSER)
     for batch in _batches(weighed, linear, old.origin.updates):
         block = Block(
             take_rows(weighed, batch), given.sets.take(batch), np.ones(len(batch), np.float32)
         )
-        mean = moments[:, 0] / np.float32(seen)
-        linear = adjust(
-            linear, block, moments[:, 1], mean, policy, margin, known, old.origin.updates
-        )
+        past = Past(moments, seen, known, recipe.margin, tolerance)
+        linear = adjust(linear, block, past, policy, old.origin.updates)
         moments += moments_of(Shards.whole(block.rows, len(batch)), terms)
         seen += len(batch)
 

@@ -1,5 +1,6 @@
 """--scheduler"""
 
+import logging
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,4 +24,5 @@ def cluster_at(address: str | None) -> "AbstractContextManager[Cluster | None]":
         from dragpush.dask.cluster import connected
     except ImportError as error:
         raise DragpushError(str(error)) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as it retries
     return connected(address)

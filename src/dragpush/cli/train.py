@@ -1,7 +1,6 @@
 """dragpush train"""
 
 import shlex
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,7 +49,6 @@ def train(
         weight: The column that says how much each row counts.
         class_weight: "balanced", or LABEL=WEIGHT, which can be repeated.
     """
-    from msgspec.structs import astuple
 
     from dragpush import training
     from dragpush.files import datasets
@@ -73,14 +71,8 @@ def train(
         else:
             batches = Batches(files, reading)
             data = datasets.for_training(batches, text, label, options, label_separator, weight)
-        model = training.train(
-            data.texts,
-            data.labels,
-            sample_weight=data.weights,
-            class_weight=_class_weight(class_weight, data.labels.names),
-            **asdict(options),
-        )
-    model.with_columns(*astuple(data.columns)).save(output)
+        model = training.train_with(options, *data, _class_weight(class_weight, data.labels.names))
+    model.save(output)
     about = model.info()
     show(
         f"Learned {counted(len(model.labels), 'label')} and {counted(about['terms'], 'term')} "

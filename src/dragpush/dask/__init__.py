@@ -14,7 +14,6 @@ except ImportError as error:
     raise ImportError("A cluster needs an extra. In a clone, run: pip install '.[dask]'") from error
 
 import pyarrow as pa
-from msgspec.structs import astuple
 
 from dragpush import training
 from dragpush.dask.cluster import connected
@@ -50,21 +49,15 @@ def train(
         weight: The column that says how much each row counts.
         client: A client or a scheduler's address. By default, the current client.
     """
-    splitting = Splitting(options_from(options).multilabel, None)
+    settings = options_from(options)
+    splitting = Splitting(settings.multilabel, None)
     with connected(client) as cluster:
         if isinstance(data, dask.dataframe.DataFrame):
             found = from_frame(cluster, data, _listed(text), label, splitting, weight)
         else:
             paths = list(map(Path, _listed(data)))
             found = from_files(cluster, paths, Reading(), _listed(text), [label], splitting, weight)
-        model = training.train(
-            found.texts,
-            found.labels,
-            sample_weight=found.weights,
-            class_weight=class_weight,
-            **options,
-        )
-    return model.with_columns(*astuple(found.columns))
+        return training.train_with(settings, *found, class_weight)
 
 
 def predict(

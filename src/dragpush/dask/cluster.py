@@ -10,6 +10,8 @@ from threading import get_ident
 from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker, as_completed, get_client
+from distributed.client import ClosedClientError, FutureCancelledError
+from distributed.comm import CommClosedError
 
 from dragpush.runtime.errors import DragpushError, notices
 from dragpush.runtime.shards import Runner
@@ -38,6 +40,8 @@ def connected(client: Client | str | None) -> Iterator["Cluster"]:
         raise DragpushError(
             "Workers kept dying on one task. Give each more memory, or add more of them."
         ) from error
+    except (FutureCancelledError, ClosedClientError, CommClosedError) as error:
+        raise DragpushError("The connection to the Dask scheduler was lost.") from error
     finally:
         if own:
             own.close()

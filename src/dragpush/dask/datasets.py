@@ -11,14 +11,14 @@ import numpy as np
 from dragpush.dask.cluster import Cluster, heard, with_notices
 from dragpush.dask.texts import ClusterTexts, packed
 from dragpush.files.datasets import Labelled, Targets, check_classes, settle_labels, with_labels
-from dragpush.files.extraction import label_cells_of, requiring, texts_of, weights_of
+from dragpush.files.extraction import extract, requiring
 from dragpush.files.label_cells import Splitting
 from dragpush.files.model_file import Columns
 from dragpush.files.reading import Batches, read_source
 from dragpush.files.source import Source
 from dragpush.inputs.labels import Encoded, encode_labels, join_labels
 from dragpush.inputs.texts import Texts, as_texts, join_columns, joined
-from dragpush.inputs.weights import sample_weights
+from dragpush.inputs.weights import is_weight
 from dragpush.options import Reading
 from dragpush.runtime.arrays import Doubles, Flags, Integers
 from dragpush.runtime.errors import DragpushError, listed
@@ -106,7 +106,13 @@ def _hearing(job: Any, source: Any) -> tuple[Texts, tuple[_Summary, list[str]]]:
 def _read_partition(
     text: Sequence[str], label: str, weight: str | None, frame: Any
 ) -> tuple[Texts, Encoded, Doubles]:
-    weights = sample_weights(frame[weight], len(frame)) if weight else np.zeros(0)
+    cells = frame[weight] if weight else {}
+    for index, cell in cells.items():
+        if not is_weight(cell):
+            raise DragpushError(
+                f"The weight at index {index} is {cell!r}. A weight must be a number, 0 or more."
+            )
+    weights = np.array(list(cells), np.float64)
     return (
         join_columns([frame[name] for name in text]),
         encode_labels(frame[label], len(frame)),
@@ -117,13 +123,10 @@ def _read_partition(
 def _read_file(
     reading: Reading, columns: Columns, weight: str | None, path: Path
 ) -> tuple[Texts, Encoded, Doubles]:
-    texts, cells, weights = [], [], [np.zeros(0)]
-    for batch in requiring(filter(len, read_source(Source(path, reading))), columns, weight):
-        texts.append(texts_of(batch, columns))
-        cells.append(label_cells_of(batch, columns))
-        if weight:
-            weights.append(weights_of(batch, weight))
-    return joined(texts) if texts else as_texts([]), join_labels(cells), np.concatenate(weights)
+    texts = [as_texts([])]
+    batches = requiring(filter(len, read_source(Source(path, reading))), columns, weight)
+    cells, weights = extract(batches, columns, weight, texts.append)
+    return joined(texts[1:] or texts), join_labels(cells), weights
 
 
 def _targets(

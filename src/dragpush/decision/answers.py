@@ -20,6 +20,7 @@ class Policy(NamedTuple):
     at_least_one: bool  # with several labels, give the best even if it scores below zero
     calibration: Calibration
     priors: Doubles  # each label's share of the training documents
+    threshold: float = 0.0  # that was taken off every bias, so that zero parts yes from no
 
 
 class Answers(NamedTuple):

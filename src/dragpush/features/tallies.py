@@ -27,9 +27,8 @@ def merge_tallies(most: int, tallies: list[Tally]) -> Tally:
     if len(counts) > most:
         least = np.partition(counts, -most)[-most]
         kept, ties = counts > least, np.flatnonzero(counts == least)
-        kept[ties[len(ties) - (most - int(kept.sum())) :]] = (
-            True  # the others have had their chance
-        )
+        # Of those that tie, the earliest have had the longest to prove themselves.
+        kept[ties[len(ties) - (most - int(kept.sum())) :]] = True
         firsts, counts = firsts[kept], counts[kept]
     spellings = [tally.spelling for tally in tallies]
     spelling = spell(split_lists(spellings), firsts).tobytes() if any(spellings) else b""

@@ -4,16 +4,13 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from dragpush.files.batching import peeked
 from dragpush.files.extraction import (
-    label_cells_of,
+    extract,
     pick_columns,
     pick_text,
     requiring,
     texts_of,
-    weights_of,
 )
 from dragpush.files.label_cells import Splitting, split_cells, tidied
 from dragpush.files.model_file import Columns, Contents
@@ -152,11 +149,6 @@ def _stream(
     weight: str | None,
     collect: Callable[[Texts], object],
 ) -> Targets:
-    cells, weights = [], []
-    for batch in batches:
-        cells.append(label_cells_of(batch, columns))
-        if weight:
-            weights.append(weights_of(batch, weight))
-        collect(texts_of(batch, columns))
+    cells, weights = extract(batches, columns, weight, collect)
     labels, columns = settle_labels(cells, columns, splitting)
-    return Targets(labels, np.concatenate(weights) if weight else None, columns)
+    return Targets(labels, weights if weight else None, columns)

@@ -1,7 +1,7 @@
 """The texts, label cells and weights in one batch of rows."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -71,6 +71,22 @@ def requiring(
             refuse_unseen()
         yield batch
     refuse_unseen()
+
+
+def extract(
+    batches: Iterable[Sheet],
+    columns: Columns,
+    weight: str | None,
+    collect: Callable[[Texts], object],
+) -> tuple[list[Encoded], Doubles]:
+    """Each batch's label cells, and any weights. Its texts go to `collect`."""
+    cells, weights = [], [np.zeros(0)]
+    for batch in batches:
+        cells.append(label_cells_of(batch, columns))
+        if weight:
+            weights.append(weights_of(batch, weight))
+        collect(texts_of(batch, columns))
+    return cells, np.concatenate(weights)
 
 
 def texts_of(batch: Sheet, columns: Columns) -> Texts:

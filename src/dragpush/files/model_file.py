@@ -105,6 +105,7 @@ class _Settings(msgspec.Struct):
     sparse: bool
     features: _Features
     at_least_one: bool
+    threshold: Annotated[float, msgspec.Meta(ge=-1, le=1)]
     sharpness: _Size | None  # for one label per document,
     curve: list[tuple[float, _Share]] | None  # or for several
     origin: Origin
@@ -149,6 +150,7 @@ def model_bytes(contents: Contents) -> bytes:
             isinstance(linear.table, SparseTable),
             features,
             policy.at_least_one,
+            policy.threshold,
             sharpness,
             curve,
             origin,
@@ -265,7 +267,7 @@ def _vectorizer(features: _Features, array: _Unpacker) -> Vectorizer:
     words, pieces, factors = array("words").tobytes(), array("pieces").tobytes(), array("factors")
     terms = Terms(words, pieces, array("phrases"), features.piece_style)
     first_piece, first_phrase = terms.bounds
-    if not first_piece or not within(terms.phrases, first_piece).all():
+    if not first_phrase or not within(terms.phrases, first_piece).all():
         raise ValueError("a phrase has a word that is not listed")
     if factors.min(initial=1) <= 1e-6:
         raise ValueError("a factor is not positive")
@@ -289,4 +291,6 @@ def _policy(settings: _Settings) -> Policy:
     else:
         raise ValueError("there is no calibration")
     priors = np.array(settings.origin.support, np.float64) / max(settings.origin.documents, 1)
-    return Policy(bool(settings.curve), settings.at_least_one, calibration, priors)
+    return Policy(
+        bool(settings.curve), settings.at_least_one, calibration, priors, settings.threshold
+    )

@@ -24,7 +24,7 @@ class Blocks:
 
     @staticmethod
     def whole(rows: Rows, labels: IdLists, weights: Floats) -> "Blocks":
-        return Blocks(Shelf([rows].__getitem__, [len(weights)]), labels, weights)
+        return Blocks(Shelf.holding(rows, len(weights)), labels, weights)
 
     def __iter__(self) -> Iterator[Block]:
         for number, span in enumerate(self.rows.spans):

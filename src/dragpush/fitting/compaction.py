@@ -15,10 +15,8 @@ from dragpush.runtime.rounding import grid_for, round_weights, shortened
 from dragpush.runtime.table import DenseTable, Table
 
 _FACTOR_BITS, _MOMENT_BITS = 8, 5
-_UNDER_A_SIZE_LIMIT = 5  # times the tolerance: there, more terms are worth more than precision
-_IN_A_SPARSE_TABLE = (
-    10  # whose memory and speed depend on it; less where a low cost keeps weights small
-)
+# Times the tolerance, where more terms, or memory and speed, are worth more than precision.
+_UNDER_A_SIZE_LIMIT, _IN_A_SPARSE_TABLE = 5, 10
 
 
 class Compact(NamedTuple):
@@ -30,7 +28,7 @@ class Compact(NamedTuple):
 def tolerance_for(options: Options, sparse: bool = False) -> float:
     """How far rounding may move a score."""
     usual = LEARNERS[options.method].tolerance
-    if sparse:
+    if sparse:  # a low cost keeps the weights small
         return usual * _IN_A_SPARSE_TABLE * min(math.sqrt(4 * (options.cost or 1)), 1)
     return usual * (_UNDER_A_SIZE_LIMIT if options.max_size else 1)
 

@@ -7,7 +7,6 @@ learner has a small table.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -19,7 +18,6 @@ from dragpush.features.counting import add_document_frequencies, copy_translated
 from dragpush.features.selection import new_ids_for
 from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.passes import Fitted, fit_together, threads_for
-from dragpush.learners.exact import DEFAULT_COST
 from dragpush.learners.learner import Task
 from dragpush.options import Options
 from dragpush.runtime.arrays import Flags, Floats, Ids, Integers
@@ -54,9 +52,7 @@ def fit_sparse(
     blocks: Blocks, task: Task, options: Options, held_out: Flags | None, resume: bool, grid: Grid
 ) -> Fitted:
     if not task.against_rest:
-        options = replace(
-            options, cost=min((options.cost or DEFAULT_COST) * _COST_OF_ONE_LABEL, 1e6)
-        )
+        options = options.with_cost_times(_COST_OF_ONE_LABEL)
     documents = len(blocks.weights)
     held = np.zeros(documents, bool) if held_out is None else held_out
     count = -(-task.labels // _GROUP)

@@ -19,7 +19,7 @@ import numpy as np
 from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.passes import Fitted, run_pass
 from dragpush.learners.centroid import Centroid
-from dragpush.learners.exact import DEFAULT_COST, DEFAULT_PASSES, Ascent, Exact
+from dragpush.learners.exact import DEFAULT_PASSES, Ascent, Exact
 from dragpush.learners.learner import Task
 from dragpush.options import Options
 from dragpush.runtime.arrays import Flags, Floats
@@ -53,7 +53,7 @@ def fit_in_teams(
     # A term that one team has alone moves P times less in a round.
     slowdown = math.ceil(math.sqrt(teams))
     rounds = options.passes_or(DEFAULT_PASSES * slowdown) if options.method == "exact" else 0
-    options = replace(options, cost=min((options.cost or DEFAULT_COST) * teams, 1e6), passes=rounds)
+    options = replace(options.with_cost_times(teams), passes=rounds)
     started = runner.merge(each_team(partial(_start, task, options), first), _add_sums)
     linear = runner.submit(0, _initial_weights, started)
     ascents = each_team(_ascent_of, [task] * teams, [options] * teams)

@@ -29,22 +29,23 @@ def tune(
     sets_threshold = multilabel and learned.options.method == "exact"  # the papers have their own
     at_least_one = sets_threshold and bool(labels.sizes.all())
     calibration = typical(recipe.sharpness, multilabel)
+    threshold = _TYPICAL_THRESHOLD if sets_threshold else 0.0
     if not len(scores):
-        learned.linear.bias[:] -= _TYPICAL_THRESHOLD * sets_threshold
-        return Policy(multilabel, at_least_one, calibration, priors), None, scores
+        learned.linear.bias[:] -= threshold
+        return Policy(multilabel, at_least_one, calibration, priors, threshold), None, scores
 
     truth = labels.take(learned.held_out)
     if multilabel:
         has = np.zeros(scores.shape, bool)
         has[truth.owners, truth.ids] = True
         if sets_threshold:
-            threshold = np.float32(fit_threshold(scores, has, at_least_one))
-            scores = scores - threshold
+            threshold = fit_threshold(scores, has, at_least_one)
+            scores = scores - np.float32(threshold)
             learned.linear.bias[:] -= threshold
         calibration = fit_curve(scores.ravel(), has.ravel())
     else:
         calibration = fit_softmax(scores, truth.ids, recipe.sharpness)
-    policy = Policy(multilabel, at_least_one, calibration, priors)
+    policy = Policy(multilabel, at_least_one, calibration, priors, threshold)
 
     answers = answer(
         Scored(scores.ravel(), scores.argmax(axis=1), np.ones(len(scores), np.float32)), policy

@@ -18,9 +18,8 @@ from dragpush.fitting.shortlists import fit_sparse
 from dragpush.fitting.teams import SHARED_METHODS, fit_in_teams
 from dragpush.inputs.examples import Examples
 from dragpush.learners import LEARNERS
-from dragpush.learners.exact import DEFAULT_COST
 from dragpush.learners.learner import Task
-from dragpush.options import Options
+from dragpush.options import DEFAULT_COST, Options
 from dragpush.runtime.arrays import Flags, Floats, Integers
 from dragpush.runtime.progress import listening, tracked
 from dragpush.runtime.rounding import grid_for

@@ -11,7 +11,7 @@ import numpy as np
 from dragpush.learners.centroid import normalise
 from dragpush.learners.class_sums import ClassSums
 from dragpush.learners.learner import Block, Task, signed_weights
-from dragpush.options import Options
+from dragpush.options import DEFAULT_COST, Options
 from dragpush.runtime.arrays import Floats, Ids, Integers, double, signed, single
 from dragpush.runtime.kernel import inline, kernel
 from dragpush.runtime.ranking import position_of_largest
@@ -19,7 +19,6 @@ from dragpush.runtime.rows import Row, squared_length, visit
 from dragpush.runtime.spill import Spill, store
 from dragpush.runtime.table import SLACK, Linear, add_row, score_with_bias
 
-DEFAULT_COST = 1.0
 DEFAULT_PASSES = 3
 _TOLERANCE = 0.5
 _ROUNDS = 3  # of steps on one visit; each may add a rival

@@ -27,6 +27,10 @@ class Shelf(Generic[Part]):
     on_disk: bool = False  # where what is made from these parts goes
     threads: int | None = None
 
+    @staticmethod
+    def holding(part: Result, documents: int) -> "Shelf[Result]":
+        return Shelf([part].__getitem__, [documents])
+
     def __len__(self) -> int:
         return len(self.sizes)
 
@@ -93,7 +97,7 @@ class Shards(Generic[Part]):
 
     @staticmethod
     def whole(part: Result, documents: int) -> "Shards[Result]":
-        return Shards([Shelf([part].__getitem__, [documents])], [[documents]])
+        return Shards([Shelf.holding(part, documents)], [[documents]])
 
     @property
     def is_whole(self) -> bool:
