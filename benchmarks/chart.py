@@ -25,11 +25,12 @@ def draw(results: dict[str, dict[str, dict[str, float]]], path: Path) -> None:
         for name, figures in contenders.items():
             point, colour = (figures["train"], figures["quality"]), _COLOURS[name.split()[0]]
             axes.plot(*point, "o", color=colour)
+            height = -13 if name.endswith("pairs") else 6  # it lies close to its sibling
             axes.annotate(
-                name, point, (0, 6), textcoords="offset points", ha="center", color=colour
+                name, point, (0, height), textcoords="offset points", ha="center", color=colour
             )
         axes.set(title=corpus, xscale="log", xlabel="seconds to train", ylabel="accuracy, %")
         axes.xaxis.set_major_formatter("{x:g}")
-        axes.margins(0.18, 0.12)
+        axes.margins(0.26, 0.14)
         axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})

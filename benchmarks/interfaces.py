@@ -30,7 +30,7 @@ from benchmarks.report import figure, print_table
 from benchmarks.server import URL, serving
 from dragpush.sklearn import ExactDragPushingClassifier, TextClassifier, TextVectorizer
 
-CORPORA = ["sib200-ru", "sib200-hi", "thucnews-titles", "clinc150", "ohsumed-single", "r52"]
+CORPORA = ["sib200-ru", "sib200-hi", "thucnews-titles", "ohsumed-single"]
 COLUMNS = {"list": list, "pandas": pd.Series, "Polars": pl.Series, "Arrow": pa.array}
 
 Job = Callable[[], object]
@@ -47,6 +47,7 @@ def python(training: Split, test: Split, folder: Path) -> Iterator[Race]:
     fit, predict = partial(pipeline().fit, *training), partial(peer.predict, test.texts)
     for name, column in COLUMNS.items():
         yield f"train, {name}", partial(dragpush.train, *map(column, training)), fit
+    yield "train, list, holdout=0", partial(dragpush.train, *training, holdout=0), fit
     for name, column in COLUMNS.items():
         yield f"predict, {name}", partial(model.predict, column(test.texts)), predict
     scores = partial(peer.decision_function, test.texts)

@@ -12,7 +12,7 @@ from docstring_parser import parse_from_object
 from dragpush.options import Feedback, OptionFields
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/guide.md"]
+PAGES = ["README.md", "docs/guide.md", "docs/migrating.md"]
 
 
 def code_blocks(page, language):
@@ -49,3 +49,15 @@ def options_table(declared):
 def test_the_reference_lists_the_options_as_they_are_declared(declared):
     table = options_table(declared)
     assert table in (ROOT / "docs/reference.md").read_text("utf-8"), f"It should hold:\n{table}"
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / (target or page.name)
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

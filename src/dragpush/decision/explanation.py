@@ -1,28 +1,25 @@
 """The words behind a score."""
 
-import math
-from collections import defaultdict
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from dragpush.features.key_index import find
+from dragpush.features.key_index import find, number
 from dragpush.features.lexicon import count_tokens
-from dragpush.features.phrases import EDGE, words_of
+from dragpush.features.phrases import EDGE, located_phrases, words_of
 from dragpush.features.spans import Span, located_tokens
 from dragpush.features.tokens import Tokens
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.features.weighting import weigh
 from dragpush.inputs.labels import Label
-from dragpush.runtime.arrays import Floats
+from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers
 from dragpush.runtime.entries import entries_of
 from dragpush.runtime.rows import owners_of
 from dragpush.runtime.table import Linear
 
 _COMMON_TERMS = 20_000  # among which the strongest are sought
-Place = tuple[int, ...]  # a token, or the tokens of a phrase
 
 
 @dataclass(frozen=True)
@@ -81,47 +78,41 @@ def contributions_to(
     own = entries.values * (entries.terms == label)
     products = row.values * np.bincount(owners_of(entries), own, len(row.terms))
 
-    keys, occurrences = tokens.keys.tolist(), _occurrences(tokens, row.terms.tolist(), vectorizer)
-    shares: dict[Place, list[float]] = defaultdict(list)
-    places: dict[Place, set[Span]] = defaultdict(set)
-    for term, product in zip(row.terms.tolist(), products.tolist(), strict=True):
-        for place in occurrences[term]:
-            name = tuple(keys[token] for token in place)
-            shares[name].append(product / len(occurrences[term]))
-            places[name].add((spans[place[0]][0], spans[place[-1]][1]))
-    found = [
-        Contribution(text[slice(*min(places[name]))], math.fsum(values), sorted(places[name]))
-        for name, values in shares.items()
+    terms, firsts, lasts = _occurrences(tokens, vectorizer)
+    order = np.argsort(row.terms)
+    places = order[np.searchsorted(row.terms, terms, sorter=order)]
+    shares = products[places] / np.bincount(places)[places]
+    # A word takes what its pieces bring, and what it brings by starting or ending the text.
+    names = np.where(firsts == lasts, tokens.keys[firsts], terms)
+    groups = number(names, len(names))[1]
+    stands: list[dict[Span, None]] = [{} for _ in range(int(groups.max(initial=0)) + 1)]
+    for group, first, last in sorted(
+        set(zip(groups.tolist(), firsts.tolist(), lasts.tolist(), strict=True))
+    ):
+        stands[group][spans[first][0], spans[last][1]] = None
+    values = np.bincount(groups, shares)
+    return [
+        Contribution(
+            text[slice(*next(iter(stands[group])))], values.item(group), list(stands[group])
+        )
+        for group in np.argsort(-values, kind="stable").tolist()
     ]
-    return sorted(found, key=lambda each: -each.value)
 
 
-def _occurrences(
-    tokens: Tokens, terms: list[int], vectorizer: Vectorizer
-) -> dict[int, list[Place]]:
-    """Where each of the text's terms comes from."""
-    first_phrase, found = vectorizer.weighting.first_phrase, defaultdict[int, list[Place]](list)
-    one_each = tokens._replace(offsets=np.arange(len(tokens.keys) + 1))
-    alone = count_tokens(one_each, vectorizer.lexicon)[0]
-    owners = np.repeat(np.arange(len(tokens.keys)), np.diff(alone.offsets))
-    for token, term in zip(owners.tolist(), alone.terms.tolist(), strict=True):
-        if term < first_phrase:
-            found[term].append((token,))
-
-    phrases = [term for term in terms if term >= first_phrase]
-    members = words_of(vectorizer.terms.phrases[np.array(phrases, np.int64) - first_phrase])
-    by_words = {
-        tuple(w for w in words if w >= 0): t
-        for words, t in zip(members.tolist(), phrases, strict=True)
-    }
-    ids = [EDGE, *find(vectorizer.lexicon.words, tokens.keys).tolist(), EDGE]
-    for size in (2, 3):
-        for start in range(len(ids) - size + 1):
-            if (term := by_words.get(tuple(ids[start : start + size]), -1)) >= 0:
-                found[term].append(
-                    tuple(range(max(start - 1, 0), min(start + size, len(ids) - 1) - 1))
-                )
-    return found
+def _occurrences(tokens: Tokens, vectorizer: Vectorizer) -> tuple[Ids, Integers, Integers]:
+    """Each time that a term occurs: the term, its first token and its last."""
+    lexicon, first_phrase = vectorizer.lexicon, vectorizer.weighting.first_phrase
+    alone = count_tokens(tokens._replace(offsets=np.arange(len(tokens.keys) + 1)), lexicon)[0]
+    own = alone.terms < first_phrase
+    ids = np.minimum(find(lexicon.words, tokens.keys), len(lexicon.words.keys))
+    codes, firsts, lasts = located_phrases(ids, lexicon.joins)
+    phrases = find(lexicon.phrases, codes)
+    known, owners = phrases != NO_ID, owners_of(alone)[own]
+    return (
+        np.append(alone.terms[own], phrases[known] + np.uint32(first_phrase)),
+        np.append(owners, firsts[known]),
+        np.append(owners, lasts[known]),
+    )
 
 
 def strongest_terms(

@@ -47,6 +47,14 @@ def _write_codes(words: IdLists, joins: Flags, offsets: Integers, codes: Keys) -
         offsets[document] = count
 
 
+def located_phrases(words: Ids, joins: Flags) -> tuple[Keys, Integers, Integers]:
+    """One document's phrases, each with the positions of its first word and its last."""
+    codes = phrase_codes(IdLists(np.array([0, len(words)]), words), joins)[1]
+    is_run = codes >= _RUN
+    lasts = np.cumsum(~is_run) - 1  # a run follows the pair that ends with the same word
+    return codes, np.maximum(lasts - 1 - is_run, 0), np.minimum(lasts, len(words) - 1)
+
+
 def sightings(words: IdLists, joins: Flags, enough: int) -> Keys:
     """Each phrase once for each document that has it, but no more than `enough` times."""
     offsets, codes = phrase_codes(words, joins)
