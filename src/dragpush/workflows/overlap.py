@@ -8,6 +8,7 @@ from threading import Event, Thread
 from typing import TypeVar
 
 from dragpush.files.batching import peeked
+from dragpush.options import checked
 from dragpush.runtime.progress import listening
 from dragpush.runtime.threads import map_in_order, usable_cores
 
@@ -23,7 +24,7 @@ def overlapped(
 ) -> Iterator[Result]:
     """work(item, its share of the threads), while the items before are used and those after are
     made. A few are in work at once, so that no core waits for the end of one."""
-    cores = threads or usable_cores()
+    cores = usable_cores() if threads is None else checked("threads", threads)
     at_once = min(cores, _MOST_IN_WORK)
 
     def quietly(item: Item) -> Result:
