@@ -10,7 +10,7 @@ from threading import get_ident
 from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker, as_completed, get_client
-from distributed.client import ClosedClientError, FutureCancelledError
+from distributed.client import FutureCancelledError
 from distributed.comm import CommClosedError
 
 from dragpush.runtime.errors import DragpushError, notices
@@ -40,7 +40,12 @@ def connected(client: Client | str | None) -> Iterator["Cluster"]:
         raise DragpushError(
             "Workers kept dying on one task. Give each more memory, or add more of them."
         ) from error
-    except (FutureCancelledError, ClosedClientError, CommClosedError) as error:
+    except (Exception, FutureCancelledError) as error:
+        # Which error a client raises as it loses its scheduler depends on the moment.
+        if chosen.status == "running" and not isinstance(
+            error, FutureCancelledError | CommClosedError
+        ):
+            raise
         raise DragpushError("The connection to the Dask scheduler was lost.") from error
     finally:
         if own:
