@@ -27,7 +27,7 @@ def connected(client: Client | str | None) -> Iterator["Cluster"]:
     """To a client, to the scheduler at an address, or to the current client."""
     try:
         own = Client(client, set_as_default=False, timeout=10) if isinstance(client, str) else None
-        chosen = own or client or get_client()
+        chosen: Client = own or client or get_client()
     except (OSError, ValueError) as error:
         raise DragpushError(
             f"No Dask scheduler answers at {client}."
