@@ -246,3 +246,10 @@ def test_evaluate_merges_its_counts(trained, shrink, new_tickets):
         "The model has never seen these labels: other.",
         "Skipped 1 document without a label.",
     ]
+
+
+def test_a_text_column_that_is_blank_at_first_is_still_the_text(run, shrink):
+    Path("d.csv").write_text("text,label\n" + ",a\n" * 50 + "red,a\nblue,b\n")
+    shrink()
+    assert run("train", "d.csv").status == 0
+    assert dragpush.load("d.dragpush").predict(["red", "blue"]) == ["a", "b"]

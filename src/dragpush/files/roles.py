@@ -93,7 +93,9 @@ def _likely_texts(profiles: list[_Profile]) -> list[str]:
     named = [profile for name in TEXT_ORDER for profile in worded if profile.key == name]
     # A "subject" with a few short values is a category, and may well give the label away.
     prose = [profile for profile in named if not profile.is_categorical or profile.words > 3]
-    return [profile.name for profile in prose or named or ([wordiest] if wordiest else [])]
+    # A column that is blank in the sample may be filled further on.
+    others = [wordiest] if wordiest else [p for p in profiles if p.key in TEXT_ORDER]
+    return [profile.name for profile in prose or named or others]
 
 
 def _likely_labels(profiles: list[_Profile]) -> list[str]:
