@@ -13,7 +13,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 import dragpush
 import dragpush.dask
 from dragpush import DragpushError
+from dragpush.dask.cluster import with_notices
+from dragpush.runtime.errors import notices
 from dragpush.runtime.progress import listening
+from dragpush.workflows.overlap import ahead
 from tests.support import saved
 from tests.test_confidence import FRESH, LARGE
 from tests.test_scale import BY_LABEL
@@ -124,3 +127,11 @@ def test_a_lost_connection_is_a_plain_error(client):
 
         with listening(leave), pytest.raises(DragpushError, match="scheduler was lost"):
             dragpush.dask.train(FRAME, client=other)
+
+
+def test_a_notice_from_a_jobs_reading_thread_reaches_the_client():
+    def rows():
+        notices.warning("Skipped a row.")
+        yield 1
+
+    assert with_notices(lambda: list(ahead(rows(), threads=2))) == ([1], ["Skipped a row."])

@@ -4,9 +4,9 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from logging.handlers import BufferingHandler
-from threading import get_ident
 from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker, as_completed, get_client
@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _PATIENCE = 60  # seconds to wait for a first worker
+_listener: ContextVar[logging.Handler | None] = ContextVar("notices", default=None)
 
 
 @contextmanager
@@ -88,13 +89,16 @@ class Cluster(Runner):
 
 def with_notices(job: Callable[..., Result], *arguments: Any) -> tuple[Result, list[str]]:
     """What the job says would otherwise stay in the worker's log."""
-    listener, thread = BufferingHandler(10**6), get_ident()
-    listener.addFilter(lambda record: record.thread == thread)
+    listener = BufferingHandler(10**6)
+    # By context and not by thread, because a job reads its file in a thread of its own.
+    token = _listener.set(listener)
+    listener.addFilter(lambda _: _listener.get() is listener)
     notices.addHandler(listener)
     try:
         return job(*arguments), list(map(logging.LogRecord.getMessage, listener.buffer))
     finally:
         notices.removeHandler(listener)
+        _listener.reset(token)
 
 
 def heard(result: Result, messages: Iterable[str]) -> Result:
