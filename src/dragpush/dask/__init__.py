@@ -96,10 +96,9 @@ def _with_predictions(frame: Any, model: Model, names: list[str], request: Reque
         predictions(model, texts, request, None).columns,
         label_samples(model, request),
     )
-    added = {}
+    added, kinds = {}, set(map(type, model.labels))
     for name, cells in columns.items():
         # The type comes from the model, so that it is the same in every partition.
-        kinds = {type(label) for label in model.labels}
         mixed = len(kinds) > 1 and not name.startswith("confidence")
         kind = object if mixed else pd.ArrowDtype(pa.array(samples[name]).type)
         added[f"{request.prefix}{name}"] = pd.array(cells, kind)

@@ -17,7 +17,7 @@ from dragpush.files.model_file import Columns
 from dragpush.files.reading import Batches, read_source
 from dragpush.files.source import Source
 from dragpush.inputs.labels import Encoded, encode_labels, join_labels
-from dragpush.inputs.texts import Texts, as_texts, join_columns, joined
+from dragpush.inputs.texts import Texts, join_columns, joined
 from dragpush.inputs.weights import is_weight
 from dragpush.options import Reading
 from dragpush.runtime.arrays import Doubles, Flags, Integers
@@ -123,10 +123,10 @@ def _read_partition(
 def _read_file(
     reading: Reading, columns: Columns, weight: str | None, path: Path
 ) -> tuple[Texts, Encoded, Doubles]:
-    texts = [as_texts([])]
+    texts: list[Texts] = []
     batches = requiring(filter(len, read_source(Source(path, reading))), columns, weight)
     cells, weights = extract(batches, columns, weight, texts.append)
-    return joined(texts[1:] or texts), join_labels(cells), weights
+    return joined(texts), join_labels(cells), weights
 
 
 def _targets(

@@ -9,7 +9,7 @@ import numpy as np
 from dragpush.runtime.arrays import Flags, Floats, Integers, single, unsigned
 from dragpush.runtime.id_lists import IdLists, lists_of_pairs
 from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, concatenate, row_at, visit
+from dragpush.runtime.rows import Rows, concatenate, row_at, rows_with_room, trimmed, visit
 from dragpush.runtime.shards import Shelf, merge_as_they_come
 
 
@@ -59,12 +59,10 @@ class Summing(NamedTuple):
 def _sum_groups(rows: Rows, groups: IdLists, terms: int, presence: bool) -> Rows:
     """The values must be positive."""
     size = min(int(np.diff(rows.offsets)[groups.ids].sum()), terms * len(groups.offsets)) + 1
-    sums = Rows(
-        np.zeros_like(groups.offsets), np.empty(size, np.uint32), np.empty(size, np.float32)
-    )
+    sums = rows_with_room(groups.documents, size)
     members, tally = groups.ids.astype(np.int64), np.zeros(terms, np.float32)
     _add_up(rows, groups.offsets, members, presence, tally, sums)
-    return Rows(sums.offsets, sums.terms[: sums.offsets[-1]], sums.values[: sums.offsets[-1]])
+    return trimmed(sums)
 
 
 @kernel

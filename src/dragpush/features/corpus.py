@@ -15,7 +15,7 @@ from dragpush.features.phrases import seen_enough, sightings
 from dragpush.features.pieces import NO_PIECES, cut_pieces
 from dragpush.features.stemming import Stemming, stemming_for
 from dragpush.features.style import Style, style_for
-from dragpush.features.tokens import Tokens, entries_of, spell, split_lists
+from dragpush.features.tokens import Tokens, first_entries, spell, split_lists
 from dragpush.features.vectorizer import scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
@@ -75,7 +75,7 @@ def find_terms(
         return Found(*with_pieces(), blocks)
     sight = partial(
         sightings,
-        joins=entries_of(split_lists([words]), alphabet) == JOINING,
+        joins=first_entries(split_lists([words]), alphabet) == JOINING,
         enough=phrase_documents,
     )
     seen = _each("Finding phrases", sight, blocks, threads)

@@ -27,7 +27,7 @@ from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles, Flags, Ids
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.rows import Rows
+from dragpush.runtime.rows import Rows, trimmed
 from dragpush.runtime.shards import Shards
 from dragpush.runtime.threads import map_in_order
 
@@ -175,4 +175,4 @@ class _Weigher(NamedTuple):
         list(map_in_order(weigh_between, list(pairwise(cuts)), self.threads))
         if self.thin:
             drop_faint(rows, _FAINTEST, _FAINT_SHARE)
-        return Rows(rows.offsets, rows.terms[: rows.offsets[-1]], rows.values[: rows.offsets[-1]])
+        return trimmed(rows)

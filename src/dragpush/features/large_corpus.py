@@ -18,7 +18,7 @@ from dragpush.features.phrases import sightings, within
 from dragpush.features.pieces import NO_PIECES, cut_pieces
 from dragpush.features.stemming import Stemming
 from dragpush.features.tallies import Tally, merge_tallies, tally_size
-from dragpush.features.tokens import Tokens, entries_of, spell, split_lists
+from dragpush.features.tokens import Tokens, first_entries, spell, split_lists
 from dragpush.features.vectorizer import BLOCK_BYTES, scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
@@ -88,7 +88,7 @@ def _words_in(read: _Reader, texts: Texts) -> _Words:
     tokens = read(texts)
     ids, spelling = distinct(tokens, share=8)
     words, keys = split_lists([spelling]), np.empty(len(texts), np.uint64)
-    is_word = entries_of(words, read.alphabet) != PUNCTUATION
+    is_word = first_entries(words, read.alphabet) != PUNCTUATION
     sum_keys(IdLists(tokens.offsets, ids), words.keys * is_word, keys)
     documents = np.bincount(count_terms(tokens.offsets, ids).terms, minlength=len(words.keys))
     return _Words(Tally(words.keys, documents, spelling), keys)

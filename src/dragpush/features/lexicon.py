@@ -10,7 +10,7 @@ from dragpush.features.folding import SPACE
 from dragpush.features.key_index import KeyIndex, find, number
 from dragpush.features.phrases import phrase_codes
 from dragpush.features.pieces import NO_PIECES, cut_pieces
-from dragpush.features.tokens import Tokens, entries_of, split_lists
+from dragpush.features.tokens import Tokens, first_entries, split_lists
 from dragpush.runtime.arrays import NO_ID, Flags, Floats, Ids, Keys, signed, unsigned
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.intrinsics import WINDOW, copy_window
@@ -55,7 +55,7 @@ def build_lexicon(terms: Terms, alphabet: Alphabet) -> Lexicon:
     word_index = _index_of(words.keys, count)
     piece_index = _index_of(split_lists([terms.pieces]).keys, first_phrase - count)
     pieces = cut_pieces(words, np.arange(count, dtype=np.uint32), alphabet, terms.piece_style)
-    entries = entries_of(words, alphabet)
+    entries = first_entries(words, alphabet)
     without_phrases = Lexicon(
         alphabet,
         word_index,

@@ -54,7 +54,7 @@ def split_lists(lists: list[bytes]) -> Tokens:
     return split(TextBlock(data, np.cumsum([0, *map(len, lists)], dtype=np.int64)))
 
 
-def entries_of(tokens: Tokens, alphabet: Alphabet) -> Ids:
+def first_entries(tokens: Tokens, alphabet: Alphabet) -> Ids:
     """The alphabet's entry for each token's first character."""
     entries = np.empty(len(tokens.keys), np.uint32)
     _fill_entries(tokens, alphabet, entries)

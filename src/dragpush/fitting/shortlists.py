@@ -26,7 +26,7 @@ from dragpush.runtime.id_lists import IdLists, join_lists
 from dragpush.runtime.progress import listening, tracked
 from dragpush.runtime.ranking import largest_in_each
 from dragpush.runtime.rounding import Grid, round_weights
-from dragpush.runtime.rows import Rows, concatenate, owners_of, take_rows
+from dragpush.runtime.rows import Rows, concatenate, owners_of, rows_with_room, take_rows, trimmed
 from dragpush.runtime.shards import Shelf
 from dragpush.runtime.spill import Spill, store
 from dragpush.runtime.table import DenseTable, Linear, SparseTable
@@ -128,13 +128,9 @@ def _gathered(shelf: Shelf[Rows], chosen: Integers, new_ids: Ids, most_entries: 
     sizes, pending, left = list[int](), list[Rows](), len(chosen)
     for rows, own in _by_block(shelf, chosen):
         room = int((rows.offsets[own + 1] - rows.offsets[own]).sum()) + 1
-        out = Rows(
-            np.zeros(len(own) + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
-        )
+        out = rows_with_room(len(own), room)
         copy_translated(rows, own, new_ids, out)
-        pending.append(
-            Rows(out.offsets, out.terms[: out.offsets[-1]], out.values[: out.offsets[-1]])
-        )
+        pending.append(trimmed(out))
         left -= len(own)
         if not left or sum(len(part.terms) for part in pending) > most_entries // 2:
             kept = kept if sizes else store(on_disk=left > 0)

@@ -5,7 +5,7 @@ import numpy as np
 
 from dragpush.runtime.arrays import Integers, unsigned
 from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, concatenate, row_at, take_rows
+from dragpush.runtime.rows import Rows, concatenate, row_at, rows_with_room, take_rows, trimmed
 from dragpush.runtime.table import DenseTable, SparseTable, Table, set_weight, zero_table
 
 
@@ -14,13 +14,9 @@ def entries_of(table: Table, terms: Integers | None = None) -> Rows:
     if isinstance(table, SparseTable):
         return table.entries if terms is None else take_rows(table.entries, terms)
     terms = np.arange(table.terms) if terms is None else terms
-    # Room for all: pages that are never written take no memory.
-    room = len(terms) * table.labels + 1
-    entries = Rows(
-        np.zeros(len(terms) + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
-    )
-    count = _list_entries(table, terms, entries)
-    return Rows(entries.offsets, entries.terms[:count], entries.values[:count])
+    entries = rows_with_room(len(terms), len(terms) * table.labels + 1)
+    _list_entries(table, terms, entries)
+    return trimmed(entries)
 
 
 def dense_table(entries: Rows, labels: int) -> DenseTable:
@@ -58,7 +54,7 @@ def with_rows(table: Table, terms: Integers, rows: DenseTable) -> Table:
 
 
 @kernel
-def _list_entries(table: DenseTable, terms: Integers, out: Rows) -> int:
+def _list_entries(table: DenseTable, terms: Integers, out: Rows) -> None:
     count = 0
     for place in range(len(terms)):
         weights = table.cells[unsigned(terms[place] * table.width) :]
@@ -66,7 +62,6 @@ def _list_entries(table: DenseTable, terms: Integers, out: Rows) -> int:
             out.terms[unsigned(count)], out.values[unsigned(count)] = label, weights[label]
             count += weights[label] != 0
         out.offsets[place + 1] = count
-    return count
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from dragpush.runtime.arrays import Floats, Ids, signed, single
 from dragpush.runtime.kernel import inline, kernel, loop
-from dragpush.runtime.rows import Rows, row_at
+from dragpush.runtime.rows import Rows, row_at, rows_with_room, trimmed
 
 _LOW_HALF = 0xFFFF_FFFF
 
@@ -42,9 +42,9 @@ def positions_of_largest(values: Floats, positions: Ids) -> int:
 def largest_in_each(rows: Rows, most: int) -> Rows:
     """Each row's largest positive values, largest first."""
     room = int(np.minimum(np.diff(rows.offsets), most).sum())
-    kept = Rows(np.zeros_like(rows.offsets), np.empty(room, np.uint32), np.empty(room, np.float32))
+    kept = rows_with_room(len(rows.offsets) - 1, room)
     _keep_largest(rows, np.empty(most, np.uint32), kept)
-    return Rows(kept.offsets, kept.terms[: kept.offsets[-1]], kept.values[: kept.offsets[-1]])
+    return trimmed(kept)
 
 
 @kernel

@@ -47,6 +47,18 @@ def squared_length(row: Row) -> float:
     return total
 
 
+def rows_with_room(count: int, room: int) -> Rows:
+    """For a kernel to fill. Pages that it never writes take no memory."""
+    return Rows(
+        np.zeros(count + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
+    )
+
+
+def trimmed(rows: Rows) -> Rows:
+    """Without the room after the last row."""
+    return Rows(rows.offsets, rows.terms[: rows.offsets[-1]], rows.values[: rows.offsets[-1]])
+
+
 def take_rows(rows: Rows, chosen: Integers) -> Rows:
     offsets = np.append(0, np.cumsum(rows.offsets[chosen + 1] - rows.offsets[chosen]))
     taken = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))

@@ -16,7 +16,7 @@ from dragpush.runtime.threads import map_in_order, usable_cores
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
-MOST_AT_ONCE = 8  # parts in memory, however many cores there are
+_MOST_AT_ONCE = 8  # parts in memory, however many cores there are
 _LEAST_TO_MERGE = 2**20
 
 
@@ -49,7 +49,7 @@ class Shelf(Generic[Part]):
         def job(place: int) -> Result:
             return work(self.get(place), *(items[place] for items in others))
 
-        workers = min(self.threads or usable_cores(), MOST_AT_ONCE)
+        workers = min(self.threads or usable_cores(), _MOST_AT_ONCE)
         results = map_in_order(job, range(len(self)), workers, ahead=1)
         return tracked(stage, results, len(self)) if stage and len(self) > 1 else results
 
