@@ -70,12 +70,14 @@ def test_each_plane_passes_through_the_points_that_the_paper_names(rotation, dat
     learner.start(block)
     learner.next_pass()
     learner.step(block, np.arange(60))
+    size = sum(np.linalg.norm(points[side].mean(axis=0)) for side in (positive, ~positive))
     for _, _, _, named in reference.tangent_iterates(points, positive, np.ones(60), rotation):
+        hair = 1e-5 * size * math.hypot(*learner.normals.table.matrix[:, 0])  # before the turn
         if not learner.next_pass():
             break
-        normal, threshold = learner.planes.normals[0], learner.planes.thresholds[0]
+        normal, threshold = learner.normals.table.matrix[:, 0], learner.thresholds[0]
         for point in (point for point in named if point is not None):
-            assert normal @ point == pytest.approx(threshold, abs=1e-3 * math.hypot(*normal))
+            assert normal @ point == pytest.approx(threshold, abs=10 * hair)
         learner.step(block, np.arange(60))
 
 

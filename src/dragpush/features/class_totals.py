@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import Flags, Floats, Integers, single, unsigned
+from dragpush.runtime.arrays import Flags, Integers
+from dragpush.runtime.combining import mixed
 from dragpush.runtime.id_lists import IdLists, lists_of_pairs
-from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, concatenate, row_at, rows_with_room, trimmed, visit
+from dragpush.runtime.rows import Rows, concatenate
 from dragpush.runtime.shards import Shelf, merge_as_they_come
 
 
@@ -57,27 +57,5 @@ class Summing(NamedTuple):
 
 
 def _sum_groups(rows: Rows, groups: IdLists, terms: int, presence: bool) -> Rows:
-    """The values must be positive."""
-    size = min(int(np.diff(rows.offsets)[groups.ids].sum()), terms * len(groups.offsets)) + 1
-    sums = rows_with_room(groups.documents, size)
-    members, tally = groups.ids.astype(np.int64), np.zeros(terms, np.float32)
-    _add_up(rows, groups.offsets, members, presence, tally, sums)
-    return trimmed(sums)
-
-
-@kernel
-def _add_up(
-    rows: Rows, offsets: Integers, members: Integers, presence: bool, tally: Floats, sums: Rows
-) -> None:
-    found = 0
-    for group in range(len(offsets) - 1):
-        for turn in range(offsets[group], offsets[group + 1]):
-            terms, values = visit(rows, members, turn)
-            for i in range(len(terms)):
-                sums.terms[unsigned(found)] = terms[i]
-                found += tally[terms[i]] == 0
-                tally[terms[i]] += single(1) if presence else values[i]
-        sums.offsets[group + 1] = found
-        terms, values = row_at(sums, group)
-        for i in range(len(terms)):
-            values[i], tally[terms[i]] = tally[terms[i]], 0
+    mix = Rows(*groups, np.ones(len(groups.ids), np.float32))
+    return mixed(mix, rows, terms, np.float32, presence)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from dragpush.features.alphabet import JOINING, Alphabet, current_alphabet
-from dragpush.features.counting import add_document_frequencies, sum_keys, translate
+from dragpush.features.counting import add_document_frequencies, sum_keys, translate, translated
 from dragpush.features.key_index import number
 from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_words, with_phrases
 from dragpush.features.phrases import seen_enough, sightings
@@ -19,7 +19,7 @@ from dragpush.features.tokens import Tokens, first_entries, spell, split_lists
 from dragpush.features.vectorizer import scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
-from dragpush.runtime.arrays import Floats, Ids, Keys
+from dragpush.runtime.arrays import NO_ID, Floats, Ids, Keys
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.progress import tracked
@@ -61,11 +61,13 @@ def find_terms(
     threads: int | None,
 ) -> Found:
     def read(span: slice) -> tuple[IdLists, bytes]:
-        tokens = scan(texts.block(span), alphabet, stemming)
+        tokens = scan(texts.block(span), alphabet, None)
         ids, words = distinct(tokens, share=8)
         return IdLists(tokens.offsets, ids), words
 
     blocks, words = _merge(_each("Reading words", read, texts.spans(largest=2**20), threads))
+    if stemming:
+        blocks, words = _stemmed(blocks, words, stemming)
 
     def with_pieces() -> tuple[Terms, Lexicon]:
         terms = Terms(words, _pieces_of(words, alphabet, piece_style), piece_style=piece_style)
@@ -145,6 +147,15 @@ def _merge(blocks: list[tuple[IdLists, bytes]]) -> tuple[list[IdLists], bytes]:
     for (block, _), (start, stop) in zip(blocks, pairwise(tokens.offsets), strict=True):
         translate(block.ids, ids[start:stop])
     return [block for block, _ in blocks], words
+
+
+def _stemmed(
+    blocks: list[IdLists], words: bytes, stemming: Stemming
+) -> tuple[list[IdLists], bytes]:
+    stems, places = stemming.of_list(words)
+    ids, spelling = distinct(stems, share=1)
+    new_ids = np.append(ids, np.uint32(NO_ID))[np.minimum(places, len(ids))]
+    return [translated(block, new_ids) for block in blocks], spelling
 
 
 def _pieces_of(words: bytes, alphabet: Alphabet, style: int) -> bytes:

@@ -70,6 +70,22 @@ def translate(terms: Ids, new_ids: Ids) -> None:
         terms[position] = new_ids[terms[position]]
 
 
+def translated(words: IdLists, new_ids: Ids) -> IdLists:
+    """With new ids, and without the words of NO_ID."""
+    _translate_kept(words, new_ids)
+    return IdLists(words.offsets, words.ids[: words.offsets[-1]])
+
+
+@kernel
+def _translate_kept(words: IdLists, new_ids: Ids) -> None:
+    start = kept = 0
+    for document in range(1, len(words.offsets)):
+        for position in range(start, words.offsets[document]):
+            word = words.ids[unsigned(kept)] = new_ids[words.ids[unsigned(position)]]
+            kept += word != NO_ID
+        start, words.offsets[document] = words.offsets[document], kept
+
+
 @kernel
 def add_document_frequencies(terms: Ids, frequencies: Ids) -> None:
     for term in terms:

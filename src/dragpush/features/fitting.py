@@ -27,7 +27,7 @@ from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles, Flags, Ids
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.rows import Rows, trimmed
+from dragpush.runtime.rows import Rows, rows_between, trimmed
 from dragpush.runtime.shards import Shards
 from dragpush.runtime.threads import map_in_order
 
@@ -167,8 +167,7 @@ class _Weigher(NamedTuple):
 
         def weigh_between(bounds: tuple[int, int]) -> None:
             start, stop = bounds
-            part = rows._replace(offsets=rows.offsets[start : stop + 1])
-            weigh(part, counts.misses[start:stop], self.weighting)
+            weigh(rows_between(rows, start, stop), counts.misses[start:stop], self.weighting)
 
         tasks = 1 + len(rows.terms) // _NON_ZEROS_PER_TASK
         cuts = [(len(rows.offsets) - 1) * task // tasks for task in range(tasks + 1)]

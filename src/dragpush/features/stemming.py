@@ -9,9 +9,12 @@ from unicodedata import normalize
 import numpy as np
 import Stemmer
 
+from dragpush.features.counting import translated
 from dragpush.features.key_index import number
 from dragpush.features.tokens import Tokens, spell, split_lists
+from dragpush.runtime.arrays import NO_ID, Ids
 from dragpush.runtime.errors import DragpushError
+from dragpush.runtime.id_lists import IdLists
 
 _WORDS_REMEMBERED = 2**18
 
@@ -19,33 +22,39 @@ _WORDS_REMEMBERED = 2**18
 class Stemming:
     def __init__(self, language: str, drops_numbers: bool, stop_words: frozenset[str]) -> None:
         self.language, self.drops_numbers, self.stop_words = language, drops_numbers, stop_words
-        self._memory: dict[bytes, bytes] = {}
+        self._memory: dict[str, str] = {}
 
     def apply(self, tokens: Tokens) -> Tokens:
         """The stems of the tokens that are not stop words."""
         _, ids, firsts = number(tokens.keys, len(tokens.keys) // 8)
-        stems = self._stems_of(spell(tokens, firsts).tobytes().split())
-        has_stem = np.fromiter(map(bool, stems), bool, len(stems))
-        listed = split_lists([b" ".join([*stems, b""])])
-        kept = np.flatnonzero(has_stem[ids])
-        chosen = (np.cumsum(has_stem) - 1)[ids[kept]]
-        starts, ends, keys = listed.starts[chosen], listed.ends[chosen], listed.keys[chosen]
-        return Tokens(listed.text, starts, ends, keys, np.searchsorted(kept, tokens.offsets))
+        stems, places = self.of_list(spell(tokens, firsts).tobytes())
+        offsets, chosen = translated(IdLists(tokens.offsets, ids), places)
+        starts, ends, keys = (
+            stems.starts.take(chosen),
+            stems.ends.take(chosen),
+            stems.keys.take(chosen),
+        )
+        return Tokens(stems.text, starts, ends, keys, offsets)
 
-    def _stems_of(self, words: list[bytes]) -> list[bytes]:
+    def of_list(self, words: bytes) -> tuple[Tokens, Ids]:
+        """The stems of a term list, and each word's place among them: NO_ID if it is dropped."""
+        stems = self._stems_of(normalize("NFC", words.decode()).split(" ")[:-1])  # as Snowball asks
+        has_stem = np.fromiter(map(bool, stems), bool, len(stems))
+        places = np.where(has_stem, np.cumsum(has_stem) - 1, NO_ID).astype(np.uint32)
+        return split_lists([" ".join(stems).encode() + b" "]), places
+
+    def _stems_of(self, words: list[str]) -> list[str]:
         """Empty for a word that is dropped."""
         memory = self._memory
-        if len(memory) > _WORDS_REMEMBERED:
-            memory = self._memory = {}  # a new one, because other threads may be reading the old
+        if not 0 < len(memory) <= _WORDS_REMEMBERED:
+            # A new one, because other threads may be reading the old.
+            memory = self._memory = dict.fromkeys(self.stop_words, "")
         if new := list(filterfalse(memory.__contains__, words)):
-            composed = normalize("NFC", b" ".join(new).decode()).split(" ")  # as Snowball expects
+            if self.drops_numbers:
+                memory.update(dict.fromkeys(filter(str.isdecimal, new), ""))
+                new = list(filterfalse(str.isdecimal, new))
             stemmer = Stemmer.Stemmer(self.language, 0)  # one per call: they are not thread-safe
-            stop_words, drops_numbers = self.stop_words, self.drops_numbers
-            stems = [
-                b"" if word in stop_words or (drops_numbers and word.isdecimal()) else stem.encode()
-                for word, stem in zip(composed, stemmer.stemWords(composed), strict=True)
-            ]
-            memory.update(zip(new, stems, strict=True))
+            memory.update(zip(new, stemmer.stemWords(new), strict=True))
         return list(map(memory.__getitem__, words))
 
 

@@ -12,13 +12,13 @@ from dragpush.learners import LEARNERS
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
 from dragpush.runtime.arrays import Flags, Floats, Integers
+from dragpush.runtime.intrinsics import LANES
 from dragpush.runtime.progress import listening, report, tracked
 from dragpush.runtime.table import DenseTable, Linear, place_columns, zero_table
 from dragpush.runtime.threads import map_in_order, stop_if_cancelled, usable_cores
 
 # Non-zeros × labels in one kernel call. Between calls, Ctrl-C and progress bars get their turn.
 _WORK_PER_STEP = 2**28
-_COLUMNS_PER_GROUP = 32  # as many as scoring holds in registers
 _GROUPS_FROM_DISK = 2
 
 
@@ -42,7 +42,7 @@ def fit(
 
     # Labels learned against the rest do not affect each other, so any grouping gives one result.
     threads = min(threads_for(blocks, options), task.labels)
-    per_round = threads * _COLUMNS_PER_GROUP // recipe.columns_per_label
+    per_round = threads * LANES // recipe.columns_per_label
     count = min(threads * -(-task.labels // per_round), task.labels)
     # Commonest first: groups of rare labels need little work, and fill the threads' last gaps.
     order = np.argsort(-np.bincount(blocks.labels.ids, minlength=task.labels), kind="stable")
@@ -107,8 +107,9 @@ def run_pass(
         order = np.flatnonzero(block.weights)
         if random:
             random.shuffle(order)
-        steps = 1 + len(block.rows.terms) * labels // _WORK_PER_STEP
-        for done, visits in enumerate(np.array_split(order, steps), 1):
+        # The same for every size of a group, which depends on the threads.
+        steps = 1 + len(block.rows.terms) * max(labels, LANES) // _WORK_PER_STEP
+        for done in range(1, steps + 1):
             stop_if_cancelled()
-            step(block, visits)
+            step(block, order[len(order) * (done - 1) // steps : len(order) * done // steps])
             yield (block.number + done / steps) / len(blocks.rows)

@@ -26,7 +26,15 @@ from dragpush.runtime.id_lists import IdLists, join_lists
 from dragpush.runtime.progress import listening, tracked
 from dragpush.runtime.ranking import largest_in_each
 from dragpush.runtime.rounding import Grid, round_weights
-from dragpush.runtime.rows import Rows, concatenate, owners_of, rows_with_room, take_rows, trimmed
+from dragpush.runtime.rows import (
+    Rows,
+    concatenate,
+    owners_of,
+    rows_between,
+    rows_with_room,
+    take_rows,
+    trimmed,
+)
 from dragpush.runtime.shards import Shelf
 from dragpush.runtime.spill import Spill, store
 from dragpush.runtime.table import DenseTable, Linear, SparseTable
@@ -99,7 +107,7 @@ def _shortlists(blocks: Blocks, task: Task, included: Flags, options: Options) -
     strongest = largest_in_each(transposed([sums], task.terms), _LABELS_PER_TERM)
     choose = partial(best_labels, SparseTable(strongest, task.terms, task.labels), _SHORTLIST)
     parts = (
-        rows._replace(offsets=rows.offsets[start : start + _DOCUMENTS_PER_TASK + 1])
+        rows_between(rows, start, start + _DOCUMENTS_PER_TASK)
         for rows in blocks.rows
         for start in range(0, len(rows.offsets) - 1, _DOCUMENTS_PER_TASK)
     )

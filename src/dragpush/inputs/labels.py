@@ -42,10 +42,13 @@ def encode_labels(labels: Any, documents: int) -> Encoded:
             f"There are {documents:,} texts but {len(given):,} labels. Give one label, or one "
             "list of labels, per text."
         )
-    if not any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, given))):
+    are_lists = [issubclass(kind, _COLLECTIONS) for kind in set(map(type, given))]
+    if not any(are_lists):
         names, ids = _numbered(given)
         return Encoded(names, one_each(ids), in_lists=False)
-    lists = [item if isinstance(item, _COLLECTIONS) else [item] for item in given]
+    lists = given
+    if not all(are_lists):
+        lists = [item if isinstance(item, _COLLECTIONS) else [item] for item in given]
     names, ids = _numbered(list(chain.from_iterable(lists)))
     owners = np.repeat(np.arange(documents), list(map(len, lists)))
     if set(names) <= {0, 1} and len(set(map(len, lists))) == 1 and len(lists[0]) > 2:

@@ -6,7 +6,14 @@ from dragpush.learners.class_sums import ClassSums
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles, Integers
-from dragpush.runtime.table import DenseTable, Linear, scale_labels, squared_norms, table_of
+from dragpush.runtime.table import (
+    DenseTable,
+    Linear,
+    first_half_less_second,
+    scale_labels,
+    squared_norms,
+    table_of,
+)
 
 
 class Centroid:
@@ -41,7 +48,7 @@ class Centroid:
         """Eq. 2, so that a score is a cosine (eq. 3), or its lead over the rest's cosine."""
         normalise(sums)
         if self.task.against_rest:
-            sums = table_of(np.subtract(*np.hsplit(sums.matrix, 2)))
+            sums = first_half_less_second(sums)
         return Linear(sums, np.zeros(sums.labels, np.float32))
 
 

@@ -5,12 +5,10 @@ from copy import copy
 import numpy as np
 
 from dragpush.learners.learner import Block, Task
-from dragpush.runtime.arrays import Doubles, Floats, double, signed, unsigned
+from dragpush.runtime.arrays import Doubles, double, signed
 from dragpush.runtime.kernel import kernel
 from dragpush.runtime.rows import row_at
-from dragpush.runtime.table import DenseTable, add_row, get_weight, zero_table
-
-_TILE = 128  # terms transposed at a time, so that they stay in the cache
+from dragpush.runtime.table import DenseTable, add_row, weights_of, zero_table
 
 
 class ClassSums:
@@ -35,24 +33,23 @@ class ClassSums:
         total.masses = self.masses + other.masses
         return total
 
-    def means(self) -> Floats:
-        """Labels × 2 × terms: the centroids of each label and of the rest, or zeros for none."""
-        masses = np.column_stack([self.masses[:-1], self.masses[-1] - self.masses[:-1]])
-        means = np.empty((self.task.labels, 2, self.task.terms), np.float32)
+    def means(self) -> DenseTable:
+        """Label k's centroid in column k, and the rest's in k + labels; zeros for no documents."""
+        masses = np.append(self.masses[:-1], self.masses[-1] - self.masses[:-1])
+        means = zero_table(self.task.terms, len(masses))
         _divide_sums(self.table, 1 / np.where(masses > 0, masses, np.inf), means)
         return means
 
 
 @kernel
-def _divide_sums(sums: DenseTable, shares: Doubles, means: Floats) -> None:
-    labels = len(means)
-    for start in range(0, sums.terms, _TILE):
+def _divide_sums(sums: DenseTable, shares: Doubles, means: DenseTable) -> None:
+    labels = sums.labels - 1
+    for term in range(sums.terms):
+        own, out = weights_of(sums, term), weights_of(means, term)
+        everything = own[labels]
         for label in range(labels):
-            for term in range(start, min(start + _TILE, sums.terms)):
-                own = get_weight(sums, term, label)
-                means[label, 0, unsigned(term)] = own * shares[label, 0]
-                rest = get_weight(sums, term, labels) - own
-                means[label, 1, unsigned(term)] = rest * shares[label, 1]
+            out[label] = own[label] * shares[label]
+            out[labels + label] = (everything - own[label]) * shares[labels + label]
 
 
 @kernel

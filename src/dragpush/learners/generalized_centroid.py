@@ -13,7 +13,7 @@ from dragpush.runtime.arrays import Floats, Integers
 from dragpush.runtime.kernel import kernel
 from dragpush.runtime.ranking import best_f1_threshold
 from dragpush.runtime.rows import row_at
-from dragpush.runtime.table import SLACK, DenseTable, Linear, score_row, table_of
+from dragpush.runtime.table import SLACK, DenseTable, Linear, first_half_less_second, score_row
 
 
 class GeneralizedCentroid:
@@ -32,8 +32,7 @@ class GeneralizedCentroid:
     def next_pass(self) -> bool:
         if self.scores:
             return False
-        means = self.class_sums.means()
-        self.normals = table_of((means[:, 0] - means[:, 1]).T)
+        self.normals = first_half_less_second(self.class_sums.means())
         return True
 
     def step(self, block: Block, visits: Integers) -> None:

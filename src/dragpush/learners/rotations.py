@@ -1,71 +1,164 @@
-"""The two ways to turn a tangent hyperplane towards the documents that it gets wrong.
+"""The two ways to turn tangent hyperplanes towards the documents that they get wrong.
 
-P is the centroid of the rejected positives and N that of the accepted negatives. Both rotations
-move the normal W along some direction until W·P = W·N, so that the plane passes through both.
-In floating point, "through" leaves each point a hair's breadth on its own side.
+P is the centroid of a plane's rejected positives and N that of its accepted negatives. Both
+rotations move the normal W along some direction until W·P = W·N, so that the plane passes through
+both. Few documents are wrong, so these vectors are sparse.
 """
 
 from typing import NamedTuple
 
-from dragpush.runtime.arrays import Doubles, Floats, single
-from dragpush.runtime.kernel import inline, loop
-from dragpush.runtime.vectors import add_scaled, dot, subtract
+import numpy as np
 
-POSITIVE, NEGATIVE = 0, 1  # the two sides of a plane
+from dragpush.runtime.arrays import Doubles, Flags, Floats, Ids, double, single
+from dragpush.runtime.combining import blended
+from dragpush.runtime.entries import entries_of
+from dragpush.runtime.kernel import kernel
+from dragpush.runtime.rows import Rows, concatenate, row_at, rows_between, take_rows
+from dragpush.runtime.table import DenseTable, get_weight, scale_labels, set_weight, squared_norms
+from dragpush.runtime.transposing import transposed
 
 _NEARLY_PARALLEL = 1e-6
 
 
-class Plane(NamedTuple):
-    normal: Floats  # W
-    points: Floats  # P and N, by side
-    error_sums: Doubles  # by side, the misclassified documents of this pass, summed
-    error_masses: Doubles  # and their weights
-    centroids: Floats  # by side, C_R and C_R̄; only the alternating rotation has them
-    gap: float  # what W·P − W·N should be
+class Normals(NamedTuple):
+    table: DenseTable  # W, a column for each plane
+    squared_norms: Doubles
+    changed: Ids  # for each term, a mask of the planes whose weight may differ from their best one
 
 
-@loop
-def rotate_by_projection(plane: Plane, chord: Floats) -> bool:
-    """W ← W − (W·e / e·e)·e with e = P − N. False if the plane cannot turn."""
-    for side in (POSITIVE, NEGATIVE):
-        _move_point_to_errors(plane, side)
-    subtract(plane.points[POSITIVE], plane.points[NEGATIVE], chord)
-    return _turn(plane, chord, chord) != 0
+class Errors(NamedTuple):
+    """Like all that is kept by side: a row for each plane's positives, then for its negatives."""
+
+    sums: Rows  # of the documents that a pass found misclassified
+    masses: Doubles  # their weights
 
 
-@loop
-def rotate_alternately(plane: Plane, side: int, chord: Floats, direction: Floats) -> bool:
-    """Eq. 4 for the negative side and eq. 5 for the positive: move that side's centroid towards
-    its errors. False if the plane cannot turn."""
-    _move_point_to_errors(plane, side)
-    subtract(plane.points[POSITIVE], plane.points[NEGATIVE], chord)
-    subtract(plane.points[side], plane.centroids[side], direction)
-    step = _turn(plane, direction, chord)  # α, or −β, since W = C_R − C_R̄
-    add_scaled(plane.centroids[side], single(step if side == POSITIVE else -step), direction)
-    return step != 0
+class Projection:
+    """W ← W − (W·e / e·e)·e, with e = P − N."""
+
+    default_passes = 12
+
+    def __init__(self, centroids: DenseTable) -> None:
+        pass
+
+    def rotate(
+        self, normals: Normals, points: Rows, errors: Errors, gaps: Doubles
+    ) -> tuple[Rows, Flags]:
+        """The new points, and which planes could turn. W·P − W·N comes to `gaps`."""
+        points, chords = _moved(points, errors, errors.masses > 0, normals.table.terms)
+        return points, _turn(normals, chords, np.zeros(len(gaps)), chords, gaps) != 0
 
 
-@inline
-def _move_point_to_errors(plane: Plane, side: int) -> None:
-    """If the side has no errors, its point stays where it was."""
-    if plane.error_masses[side] > 0:
-        point, total, share = (
-            plane.points[side],
-            plane.error_sums[side],
-            1 / plane.error_masses[side],
+class Alternation:
+    """The paper's: C_R̄ moves towards N (eq. 4), and on the next pass C_R towards P (eq. 5).
+
+    The centroid of the rest has every term. So only the label's own is kept, and the other follows
+    from W = C_R − C_R̄.
+    """
+
+    default_passes = 24
+
+    def __init__(self, centroids: DenseTable) -> None:
+        labels = centroids.labels // 2
+        own = transposed([entries_of(centroids._replace(labels=labels))], labels)
+        self.own, self.own_is_negative = concatenate([own, own]), np.arange(2 * labels) >= labels
+        self.negative_next = np.ones(2 * labels, bool)
+
+    def rotate(
+        self, normals: Normals, points: Rows, errors: Errors, gaps: Doubles
+    ) -> tuple[Rows, Flags]:
+        terms, (rejected, accepted) = normals.table.terms, np.split(errors.masses > 0, 2)
+        negative = accepted & (self.negative_next | ~rejected)
+        self.negative_next, wrong = ~negative, rejected | accepted
+        points, chords = _moved(points, errors, np.append(wrong & ~negative, negative), terms)
+
+        # W moves along P − C_R or C_R̄ − N: ±(point − own centroid), less W if the rest's moves.
+        signs, own_moves = np.where(negative, -1.0, 1.0) * wrong, negative == self.own_is_negative
+        targets = take_rows(points, np.arange(len(wrong)) + len(wrong) * negative)
+        directions = blended(targets, signs, self.own, -signs, terms)
+        steps = _turn(normals, directions, np.where(own_moves, 0.0, -1.0), chords, gaps)  # α or β
+        self.own = blended(
+            self.own, np.ones(len(steps)), directions, steps * signs * own_moves, terms
         )
-        for term in range(len(point)):
-            point[term] = total[term] * share
+        return points, steps != 0
 
 
-@inline
-def _turn(plane: Plane, direction: Floats, chord: Floats) -> float:
-    """Add to the normal the multiple of `direction` that makes it perpendicular to the chord,
-    and return that multiple: 0 if there is none."""
-    reach = dot(direction, chord)
-    if reach**2 <= _NEARLY_PARALLEL**2 * dot(direction, direction) * dot(chord, chord):
-        return 0.0
-    step = (plane.gap - dot(plane.normal, chord)) / reach
-    add_scaled(plane.normal, single(step), direction)
-    return float(step)
+def _moved(points: Rows, errors: Errors, moving: Flags, terms: int) -> tuple[Rows, Rows]:
+    """The points, with those of the moving sides at the centroid of their errors, and the chord
+    P − N of each plane that has such a side."""
+    shares, planes = moving / np.where(moving, errors.masses, 1), len(moving) // 2
+    points = blended(errors.sums, shares, points, np.where(moving, 0.0, 1.0), terms)
+    ones = np.where(moving[:planes] | moving[planes:], 1.0, 0.0)
+    return points, blended(points, ones, rows_between(points, planes, 2 * planes), -ones, terms)
+
+
+def heights(normals: Normals, points: Rows) -> Doubles:
+    """W·P for each plane."""
+    products = np.empty(normals.table.labels)
+    _fill_heights(normals.table, points, products)
+    return products
+
+
+def _turn(
+    normals: Normals, directions: Rows, shares: Doubles, chords: Rows, gaps: Doubles
+) -> Doubles:
+    """W ← W + step · (direction + share · W), with the step that makes W·chord the gap.
+
+    Returns the steps: 0 for a plane whose direction would hardly change that product.
+    """
+    table, squares, changed = normals
+    products = np.empty((3, table.labels))
+    _inner_products(directions, chords, np.zeros(table.terms, np.float32), products)
+    reach, direction_squares, chord_squares = products
+    height = heights(normals, chords)
+    if shares.any():
+        reach += shares * height
+        direction_squares += shares * (2 * heights(normals, directions) + shares * squares)
+    turns = reach**2 > _NEARLY_PARALLEL**2 * np.abs(direction_squares) * chord_squares
+    steps = np.divide(gaps - height, reach, out=np.zeros(len(gaps)), where=turns)
+    if shares.any():
+        scale_labels(table, 1 + steps * shares)
+        squares[:], changed[:] = squared_norms(table), ~np.uint32(0)
+    _add_to_normals(normals, steps, directions)
+    return np.asarray(steps)
+
+
+@kernel
+def _fill_heights(table: DenseTable, points: Rows, products: Doubles) -> None:
+    for plane in range(table.labels):
+        terms, values = row_at(points, plane)
+        total = 0.0
+        for i in range(len(terms)):
+            total += double(values[i]) * get_weight(table, terms[i], plane)
+        products[plane] = total
+
+
+@kernel
+def _inner_products(left: Rows, right: Rows, zeros: Floats, out: Doubles) -> None:
+    """For each pair of rows: a·b, a·a and b·b."""
+    for index in range(out.shape[1]):
+        a, b = row_at(left, index), row_at(right, index)
+        across = a_squares = b_squares = 0.0
+        for i in range(len(b.terms)):
+            zeros[b.terms[i]] = b.values[i]
+            b_squares += double(b.values[i]) ** 2
+        for i in range(len(a.terms)):
+            across += double(a.values[i]) * zeros[a.terms[i]]
+            a_squares += double(a.values[i]) ** 2
+        for term in b.terms:
+            zeros[term] = 0
+        out[0, index], out[1, index], out[2, index] = across, a_squares, b_squares
+
+
+@kernel
+def _add_to_normals(normals: Normals, steps: Doubles, directions: Rows) -> None:
+    for plane in range(len(steps)):
+        terms, values = row_at(directions, plane)
+        growth = 0.0
+        for i in range(len(terms)):
+            old = get_weight(normals.table, terms[i], plane)
+            new = single(old + steps[plane] * values[i])
+            set_weight(normals.table, terms[i], plane, new)
+            normals.changed[terms[i]] |= 1 << plane
+            growth += double(new) * new - double(old) * old
+        normals.squared_norms[plane] = max(normals.squared_norms[plane] + growth, 0.0)

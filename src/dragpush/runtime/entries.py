@@ -6,7 +6,14 @@ import numpy as np
 from dragpush.runtime.arrays import Integers, unsigned
 from dragpush.runtime.kernel import kernel
 from dragpush.runtime.rows import Rows, concatenate, row_at, rows_with_room, take_rows, trimmed
-from dragpush.runtime.table import DenseTable, SparseTable, Table, set_weight, zero_table
+from dragpush.runtime.table import (
+    DenseTable,
+    SparseTable,
+    Table,
+    set_weight,
+    weights_of,
+    zero_table,
+)
 
 
 def entries_of(table: Table, terms: Integers | None = None) -> Rows:
@@ -57,7 +64,7 @@ def with_rows(table: Table, terms: Integers, rows: DenseTable) -> Table:
 def _list_entries(table: DenseTable, terms: Integers, out: Rows) -> None:
     count = 0
     for place in range(len(terms)):
-        weights = table.cells[unsigned(terms[place] * table.width) :]
+        weights = weights_of(table, terms[place])
         for label in range(table.labels):
             out.terms[unsigned(count)], out.values[unsigned(count)] = label, weights[label]
             count += weights[label] != 0

@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 WINDOW = 64  # bytes examined at once: one for each bit of a mask
+LANES = 32  # scores compared at once
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # as a fraction of 2⁶⁴: a good multiplier for hashing
 
 _I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
@@ -107,6 +108,16 @@ def bytes_between(emit: _Emitter, data: Any, start: Any, low: Any, high: Any) ->
     """A mask whose bit i says that low <= data[start + i] <= high."""
     low, high = (emit.builder.trunc(bound, _I8) for bound in (low, high))
     return emit.builder.bitcast(emit.between(emit.load(data, start, _BYTES), low, high), _I64)
+
+
+@_instruction(types.uint64)
+def less_than(emit: _Emitter, left: Any, right: Any) -> Any:
+    """A mask whose bit i says that left[i] < right[i], for the first LANES floats."""
+    floats = ir.VectorType(ir.FloatType(), LANES)
+    bits = emit.builder.fcmp_ordered(
+        "<", *(emit.load(each, _I64(0), floats) for each in (left, right))
+    )
+    return emit.builder.zext(emit.builder.bitcast(bits, ir.IntType(LANES)), _I64)
 
 
 @_instruction(types.void)

@@ -47,6 +47,11 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(**INLINE_OPTIONS)(function))
 
 
+def view(function: Function) -> Function:
+    """A step that returns a slice, which only its caller's own code may make."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def _cached(function: Function, allocates: bool) -> Function:
     if function.__module__.split(".")[1] not in KERNEL_PACKAGES:
         raise TypeError(f"{function.__module__} is not among the sources that key the cache")

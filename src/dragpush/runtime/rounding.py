@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import Floats, Ids, single, unsigned
+from dragpush.runtime.arrays import Floats, Ids, single
 from dragpush.runtime.kernel import kernel
-from dragpush.runtime.table import DenseTable
+from dragpush.runtime.table import DenseTable, weights_of
 
 _COARSEST = 2.0  # times the tolerance: the largest step
 _SPLITTER = 2**16 + 1  # Veltkamp's, for the upper 8 of a float's 24 significant bits
@@ -53,7 +53,7 @@ def round_weights(table: DenseTable, grid: Grid) -> Floats:
 @kernel
 def _round(table: DenseTable, grid: Grid, losses: Floats) -> None:
     for term in range(table.terms):
-        weights = table.cells[unsigned(term * table.width) :]
+        weights = weights_of(table, term)
         step, mean = grid.steps[term], grid.means[term]
         inverse = single(1) / step
         for label in range(table.labels):

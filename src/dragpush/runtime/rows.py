@@ -59,6 +59,11 @@ def trimmed(rows: Rows) -> Rows:
     return Rows(rows.offsets, rows.terms[: rows.offsets[-1]], rows.values[: rows.offsets[-1]])
 
 
+def rows_between(rows: Rows, start: int, stop: int) -> Rows:
+    """A view, whose offsets need not start at zero."""
+    return Rows(rows.offsets[start : stop + 1], rows.terms, rows.values)
+
+
 def take_rows(rows: Rows, chosen: Integers) -> Rows:
     offsets = np.append(0, np.cumsum(rows.offsets[chosen + 1] - rows.offsets[chosen]))
     taken = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from dragpush.runtime.arrays import Doubles, Floats, Integers, double, signed, unsigned
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.intrinsics import weighted_sum
-from dragpush.runtime.kernel import INLINE_OPTIONS, Function, inline, kernel
+from dragpush.runtime.kernel import INLINE_OPTIONS, Function, inline, kernel, view
 from dragpush.runtime.rows import Row, Rows, row_at
 
 MAX_TABLE_BYTES = 8 * 2**30
@@ -78,6 +78,12 @@ def table_of(matrix: NDArray[Any]) -> DenseTable:
     return table
 
 
+def first_half_less_second(table: DenseTable) -> DenseTable:
+    result = zero_table(table.terms, table.labels // 2)
+    np.subtract(table.matrix[:, : result.labels], table.matrix[:, result.labels :], result.matrix)
+    return result
+
+
 def score_row(table: Table, row: Row, scores: Floats) -> None:
     """scores[k] = row · weights of label k. `scores` has SLACK spare places at its end."""
     raise NotImplementedError("only kernels can call this")
@@ -89,6 +95,12 @@ def get_weight(table: Table, term: int, label: int) -> float:
 
 def set_weight(table: Table, term: int, label: int, weight: float) -> None:
     raise NotImplementedError("only kernels can call this")
+
+
+@view
+def weights_of(table: DenseTable, term: int) -> Floats:
+    """The term's weight for each label, and the cells after them."""
+    return table.cells[unsigned(term * table.width) :]
 
 
 @inline
@@ -165,7 +177,7 @@ def squared_norms(table: DenseTable) -> Doubles:
 @kernel
 def _add_squares(table: DenseTable, squares: Doubles) -> None:
     for term in range(table.terms):
-        weights = table.cells[unsigned(term * table.width) :]
+        weights = weights_of(table, term)
         for label in range(table.labels):
             squares[label] += double(weights[label]) * weights[label]
 
@@ -177,7 +189,7 @@ def scale_labels(table: DenseTable, factors: Doubles) -> None:
 @kernel
 def _scale(table: DenseTable, factors: Floats) -> None:
     for term in range(table.terms):
-        weights = table.cells[unsigned(term * table.width) :]
+        weights = weights_of(table, term)
         for label in range(table.labels):
             weights[label] *= factors[label]
 
