@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from dragpush.decision.scoring import score
-from dragpush.features.counting import translate
+from dragpush.runtime.rows import count_uses
 from dragpush.runtime.table import Linear, zero_table
 from tests.support import to_rows
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="needs NUMB
 
 def test_an_overrun_in_a_plain_loop_is_caught():
     with pytest.raises(IndexError):
-        translate(np.array([1], np.uint32), np.zeros(1, np.uint32))
+        count_uses(np.array([1], np.uint32), np.zeros(1, np.uint32))
 
 
 def test_an_overrun_in_a_vector_instruction_is_caught():

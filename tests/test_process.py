@@ -20,9 +20,9 @@ from tests.terminal import COMMAND, on_terminal
 # The smallest kernel, so that each case compiles quickly.
 ONE_KERNEL = """
 import numpy as np
-from dragpush.features.counting import translate
+from dragpush.runtime.rows import count_uses
 from dragpush.runtime.kernel_cache import cache_folder
-translate(np.zeros(1, np.uint32), np.ones(1, np.uint32))
+count_uses(np.zeros(1, np.uint32), np.ones(1, np.uint32))
 print(cache_folder())
 """
 

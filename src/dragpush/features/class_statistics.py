@@ -14,7 +14,7 @@ _SMOOTHING = 0.2  # of a document, shared among the labels
 _ENTRIES_PER_PART = 2**16
 
 
-def unevenness(counts: Rows, sizes: Integers, terms: int) -> Doubles:
+def unevenness(counts: Rows, sizes: Integers, terms: int) -> Floats:
     """H = 1 − entropy / ln K of each term's counts, with every class scaled to the mean size.
 
     A term that the counts lack gets the H of one that was seen once, in a class of that size.
@@ -22,21 +22,23 @@ def unevenness(counts: Rows, sizes: Integers, terms: int) -> Doubles:
     classes = max(len(sizes), 2)
     prior = _SMOOTHING / classes
     # Labels that never meet the term each add the same, so only the others need visiting.
-    sums, scales = np.zeros((terms, 2)), (sizes.mean() / np.maximum(sizes, 1)).astype(np.float32)
+    sums = np.zeros((terms, 2), np.float32)
+    scales = (sizes.mean() / np.maximum(sizes, 1)).astype(np.float32)
+    alone, once = (np.float32(_n_log_n(count + prior)) for count in (0, 1))
     for chosen, part in _in_parts(counts):
         scaled = part.values * np.repeat(scales[chosen], np.diff(part.offsets))
-        _add_by_term(part, scaled, _n_log_n(scaled + np.float32(prior)), _n_log_n(prior), sums)
-    sums[sums[:, 0] == 0] = 1, _n_log_n(1 + prior) - _n_log_n(prior)
-    totals = sums[:, 0] + _SMOOTHING
-    entropy = np.log(totals) - (sums[:, 1] + classes * _n_log_n(prior)) / totals
-    return np.asarray(np.clip(1 - entropy / np.log(classes), 1e-4, 1))
+        _add_by_term(part, scaled, _n_log_n(scaled + np.float32(prior)) - alone, sums)
+    unseen = sums[:, 0] == 0
+    totals = sums[:, 0] + unseen + np.float32(_SMOOTHING)
+    entropy = np.log(totals) - (sums[:, 1] + unseen * (once - alone) + classes * alone) / totals
+    return np.asarray(np.clip(1 - entropy / np.float32(np.log(classes)), 1e-4, 1))
 
 
 @kernel
-def _add_by_term(counts: Rows, first: Floats, second: Floats, base: float, sums: Doubles) -> None:
+def _add_by_term(counts: Rows, first: Floats, second: Floats, sums: Floats) -> None:
     for i in range(len(counts.terms)):
         sums[counts.terms[i], 0] += first[i]
-        sums[counts.terms[i], 1] += second[i] - base
+        sums[counts.terms[i], 1] += second[i]
 
 
 def information_gain(counts: Rows, sizes: Integers, terms: int) -> Doubles:

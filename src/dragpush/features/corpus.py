@@ -1,6 +1,6 @@
 """Finds the terms of training text, and counts them. Labels play no part in this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from dragpush.features.alphabet import JOINING, Alphabet, current_alphabet
-from dragpush.features.counting import add_document_frequencies, sum_keys, translate, translated
+from dragpush.features.counting import document_keys, translated
 from dragpush.features.key_index import number
 from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_words, with_phrases
 from dragpush.features.phrases import seen_enough, sightings
@@ -23,7 +23,7 @@ from dragpush.runtime.arrays import NO_ID, Floats, Ids, Keys
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.progress import tracked
-from dragpush.runtime.rows import Rows, concatenate
+from dragpush.runtime.rows import Rows, concatenate, count_uses
 from dragpush.runtime.shards import Shards
 from dragpush.runtime.threads import both, map_in_order
 
@@ -112,17 +112,21 @@ def count_corpus(texts: Texts, options: Options) -> Corpus:
     word_keys = lexicon.words.keys * lexicon.is_word[: len(lexicon.words.keys)]
     no_unknown_words = IdLists(np.zeros(1, np.int64), np.zeros(0, np.uint32))
 
-    def count(block: IdLists) -> tuple[Rows, Keys]:
-        keys = np.empty(len(block.offsets) - 1, np.uint64)
-        sum_keys(block, word_keys, keys)
-        offsets, ids, counts = count_words(block, no_unknown_words, lexicon)[0]
-        # Copies, because these are views of arrays with a place for every occurrence.
-        return Rows(offsets, ids.copy(), counts.copy()), keys
+    keys, frequencies = list[Keys](), np.zeros(len(lexicon.is_word), np.uint32)
 
-    parts, keys = map(list, zip(*_each("Counting terms", count, blocks, threads), strict=True))
-    del blocks
-    counts, frequencies = concatenate(parts), np.zeros(len(lexicon.is_word), np.uint32)
-    add_document_frequencies(counts.terms, frequencies)
+    def count(block: IdLists) -> tuple[Rows, Keys]:
+        own_keys = document_keys(block, word_keys)
+        return count_words(block, no_unknown_words, lexicon)[0], own_keys
+
+    def parts() -> Iterator[Rows]:
+        used_up = (blocks.pop(0) for _ in range(total))
+        for rows, own_keys in map_in_order(count, used_up, threads if total > 1 else 1, ahead=1):
+            keys.append(own_keys)
+            count_uses(rows.terms, frequencies)
+            yield rows
+
+    total = len(blocks)
+    counts = concatenate(tracked("Counting terms", parts(), total), total)
     whole = Shards.whole(Counts(counts), len(texts))
     return Corpus(style, stemming, terms, lexicon, whole, frequencies, np.concatenate(keys))
 
@@ -144,9 +148,8 @@ def _merge(blocks: list[tuple[IdLists, bytes]]) -> tuple[list[IdLists], bytes]:
     texts were cut into blocks."""
     tokens = split_lists([words for _, words in blocks])
     ids, words = distinct(tokens, share=4)
-    for (block, _), (start, stop) in zip(blocks, pairwise(tokens.offsets), strict=True):
-        translate(block.ids, ids[start:stop])
-    return [block for block, _ in blocks], words
+    pairs = zip(blocks, pairwise(tokens.offsets), strict=True)
+    return [translated(block, ids[start:stop]) for (block, _), (start, stop) in pairs], words
 
 
 def _stemmed(

@@ -2,23 +2,16 @@
 
 import numpy as np
 
-from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers, Keys, signed, unsigned
+from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers, Keys, signed, single, unsigned
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.kernel import allocating_kernel, kernel, loop
-from dragpush.runtime.rows import Rows, visit
+from dragpush.runtime.rows import Rows, trimmed, visit
 
 
 @allocating_kernel
 def count_terms(offsets: Integers, terms: Ids) -> Rows:
-    values = np.empty(len(terms), np.float32)
-    for position in range(len(values)):
-        values[position] = 1
-    return merge_repeats(Rows(offsets, terms, values))
-
-
-@allocating_kernel
-def merge_repeats(rows: Rows) -> Rows:
-    """Add up the values of each term within a row, and drop those of NO_ID."""
+    """How often each row has each term, NO_ID aside."""
+    rows = Rows(offsets, terms, np.empty(len(terms), np.float32))
     longest = 0
     for row in range(len(rows.offsets) - 1):
         longest = max(longest, rows.offsets[row + 1] - rows.offsets[row])
@@ -32,7 +25,7 @@ def merge_repeats(rows: Rows) -> Rows:
 
 @loop
 def _merge_repeats(rows: Rows, owners: Ids, sums: Floats) -> int:
-    """`owners` and `sums` are a hash table from term to value, emptied after each row."""
+    """`owners` and `sums` are a hash table from term to count, emptied after each row."""
     for slot in range(len(owners)):
         owners[slot], sums[slot] = NO_ID, 0
     mask = len(owners) - 1
@@ -45,14 +38,12 @@ def _merge_repeats(rows: Rows, owners: Ids, sums: Floats) -> int:
                 continue
             # Whether the term is new to the row is a coin toss, so no branch may depend on that
             # alone: the product tests for "neither this term nor empty" at once.
-            slot = term & mask
+            slot = term & mask  # ids come in runs, which probing in steps of 1 would crawl along
             while unsigned(owners[slot] ^ term) * unsigned(owners[slot] ^ NO_ID):
-                slot = (
-                    slot * 5 + 1
-                ) & mask  # ids come in runs, which a step of 1 would crawl along
+                slot = (slot * 5 + 1) & mask
             new = owners[slot] == NO_ID
             owners[slot] = term
-            sums[slot] += rows.values[unsigned(position)]
+            sums[slot] += single(1)
             rows.terms[unsigned(count)] = slot
             count += new
         for place in range(row_start, count):
@@ -64,36 +55,37 @@ def _merge_repeats(rows: Rows, owners: Ids, sums: Floats) -> int:
     return count
 
 
-@kernel
-def translate(terms: Ids, new_ids: Ids) -> None:
-    for position in range(len(terms)):
-        terms[position] = new_ids[terms[position]]
-
-
 def translated(words: IdLists, new_ids: Ids) -> IdLists:
     """With new ids, and without the words of NO_ID."""
-    _translate_kept(words, new_ids)
-    return IdLists(words.offsets, words.ids[: words.offsets[-1]])
+    return IdLists(*translated_rows(Rows(*words, np.zeros(0, np.float32)), new_ids)[:2])
+
+
+def translated_rows(rows: Rows, new_ids: Ids) -> Rows:
+    _translate(rows, new_ids)
+    return trimmed(rows)
 
 
 @kernel
-def _translate_kept(words: IdLists, new_ids: Ids) -> None:
+def _translate(rows: Rows, new_ids: Ids) -> None:
     start = kept = 0
-    for document in range(1, len(words.offsets)):
-        for position in range(start, words.offsets[document]):
-            word = words.ids[unsigned(kept)] = new_ids[words.ids[unsigned(position)]]
-            kept += word != NO_ID
-        start, words.offsets[document] = words.offsets[document], kept
+    for row in range(1, len(rows.offsets)):
+        for position in range(start, rows.offsets[row]):
+            term = rows.terms[unsigned(kept)] = new_ids[rows.terms[unsigned(position)]]
+            if len(rows.values):
+                rows.values[unsigned(kept)] = rows.values[unsigned(position)]
+            kept += term != NO_ID
+        start, rows.offsets[row] = rows.offsets[row], kept
+
+
+def document_keys(words: IdLists, keys: Keys) -> Keys:
+    """The sum of each document's words' keys."""
+    sums = np.empty(words.documents, np.uint64)
+    _sum_keys(words, keys, sums)
+    return sums
 
 
 @kernel
-def add_document_frequencies(terms: Ids, frequencies: Ids) -> None:
-    for term in terms:
-        frequencies[term] += 1
-
-
-@kernel
-def sum_keys(words: IdLists, keys: Keys, sums: Keys) -> None:
+def _sum_keys(words: IdLists, keys: Keys, sums: Keys) -> None:
     for document in range(len(sums)):
         total = unsigned(0)
         for position in range(words.offsets[document], words.offsets[document + 1]):

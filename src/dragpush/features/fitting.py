@@ -1,7 +1,8 @@
 """Selects and weighs a corpus's terms, by the labels of some of its documents."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -11,7 +12,8 @@ import numpy as np
 from dragpush.features.class_statistics import information_gain, unevenness
 from dragpush.features.class_totals import Summing, Totals, classes_of
 from dragpush.features.corpus import Corpus, Counts
-from dragpush.features.counting import merge_repeats, translate
+from dragpush.features.counting import translated_rows
+from dragpush.features.memory import moments_of
 from dragpush.features.pieces import NO_PIECES
 from dragpush.features.selection import best_terms, new_ids_for, subset
 from dragpush.features.style import LONG
@@ -24,7 +26,7 @@ from dragpush.features.weighting import (
     weigh,
 )
 from dragpush.options import Options
-from dragpush.runtime.arrays import Doubles, Flags, Ids
+from dragpush.runtime.arrays import Doubles, Flags, Floats, Ids
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.rows import Rows, rows_between, trimmed
@@ -35,7 +37,8 @@ _FAINTEST, _FAINT_SHARE = 0.02, 0.25
 _NON_ZEROS_PER_TASK = 2**19
 
 
-class Weighed(NamedTuple):
+@dataclass(frozen=True)
+class Weighed:
     shards: Shards[Rows]
     terms: int
     vectorizer: Callable[[], Vectorizer]  # built only if asked for: a fold needs none
@@ -45,6 +48,10 @@ class Weighed(NamedTuple):
     def rows(self) -> Rows:
         """For a corpus that is whole."""
         return self.shards.local().get(0)
+
+    @cached_property
+    def moments(self) -> Floats:
+        return moments_of(self.shards, self.terms)
 
 
 def uses_labels(corpus: Corpus, options: Options) -> bool:
@@ -65,7 +72,7 @@ def weigh_corpus(
     """
     frequencies, documents, count = corpus.frequencies, len(corpus.keys), len(corpus.frequencies)
     gain: Doubles | None = None
-    spread: Doubles = np.ones(count)
+    spread: Floats = np.ones(count, np.float32)
     if labels is not None and uses_labels(corpus, options):
         by_class = _class_counts(corpus, labels, included, options)
         if options.max_features:
@@ -162,8 +169,7 @@ class _Weigher(NamedTuple):
             terms = rows.terms.copy() if moves else rows.terms
             rows = Rows(rows.offsets.copy(), terms, rows.values.copy())
         if self.new_ids is not None:
-            translate(rows.terms, self.new_ids)
-            rows = merge_repeats(rows)
+            rows = translated_rows(rows, self.new_ids)
 
         def weigh_between(bounds: tuple[int, int]) -> None:
             start, stop = bounds

@@ -11,7 +11,7 @@ import numpy as np
 
 from dragpush.features.alphabet import PUNCTUATION, Alphabet
 from dragpush.features.corpus import Corpus, Counts, distinct, require_words, rules_for
-from dragpush.features.counting import add_document_frequencies, count_terms, sum_keys
+from dragpush.features.counting import count_terms, document_keys
 from dragpush.features.key_index import find
 from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_tokens, with_phrases
 from dragpush.features.phrases import sightings, within
@@ -24,7 +24,7 @@ from dragpush.inputs.texts import Texts
 from dragpush.options import Options
 from dragpush.runtime.arrays import NO_ID, Ids, Keys
 from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.rows import concatenate
+from dragpush.runtime.rows import concatenate, count_uses
 from dragpush.runtime.shards import Shards, Shelf, merge_as_they_come
 
 _HEADROOM = 2  # candidates for each place, so that a term can prove itself
@@ -87,9 +87,9 @@ def _words_on(read: _Reader, room: int, shelf: Shelf[Texts]) -> _Words:
 def _words_in(read: _Reader, texts: Texts) -> _Words:
     tokens = read(texts)
     ids, spelling = distinct(tokens, share=8)
-    words, keys = split_lists([spelling]), np.empty(len(texts), np.uint64)
+    words = split_lists([spelling])
     is_word = first_entries(words, read.alphabet) != PUNCTUATION
-    sum_keys(IdLists(tokens.offsets, ids), words.keys * is_word, keys)
+    keys = document_keys(IdLists(tokens.offsets, ids), words.keys * is_word)
     documents = np.bincount(count_terms(tokens.offsets, ids).terms, minlength=len(words.keys))
     return _Words(Tally(words.keys, documents, spelling), keys)
 
@@ -139,5 +139,5 @@ def _count(read: _Reader, lexicon: Lexicon, texts: Texts) -> Counts:
 def _frequencies_on(terms: int, shelf: Shelf[Counts]) -> Ids:
     frequencies = np.zeros(terms, np.uint32)
     for counts in shelf:
-        add_document_frequencies(counts.rows.terms, frequencies)
+        count_uses(counts.rows.terms, frequencies)
     return frequencies

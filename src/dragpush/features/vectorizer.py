@@ -54,9 +54,10 @@ class Vectorizer:
 
     def transform_all(self, texts: Texts, threads: int | None) -> Rows:
         spans = texts.spans(BLOCK_BYTES)
-        return concatenate(
-            list(map_in_order(lambda s: self.transform(texts.block(s)), spans, threads))
+        parts = map_in_order(
+            lambda span: self.transform(texts.block(span)), spans, threads, ahead=1
         )
+        return concatenate(parts, len(spans))
 
     def spellings(self, terms: Iterable[int]) -> list[str]:
         """A piece stands in brackets, as [<car]; <s> and </s> are the ends of a text."""

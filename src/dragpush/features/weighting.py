@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import Doubles, Floats, Ids, double, single, unsigned
+from dragpush.runtime.arrays import Floats, Ids, double, single, unsigned
 from dragpush.runtime.kernel import inline, kernel, summing
 from dragpush.runtime.rows import Rows, row_at
 
@@ -26,7 +26,7 @@ def inverse_frequencies(frequencies: Ids, documents: int) -> Floats:
     return np.log(documents / frequencies + 0.01).astype(np.float32)
 
 
-def class_aware(frequencies: Ids, documents: int, unevenness: Doubles | float) -> Floats:
+def class_aware(frequencies: Ids, documents: int, unevenness: Floats) -> Floats:
     idf = 1 + np.log(np.float32(documents + 1) / (frequencies.astype(np.float32) + 1))
     return np.asarray(np.sqrt(idf * unevenness), np.float32)
 

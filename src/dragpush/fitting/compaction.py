@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dragpush.features.fitting import Weighed
-from dragpush.features.memory import Memory, moments_of
+from dragpush.features.memory import Memory
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.learners import LEARNERS
 from dragpush.options import Options
@@ -35,7 +35,7 @@ def tolerance_for(options: Options, sparse: bool = False) -> float:
 
 def compact(weighed: Weighed, table: Table, documents: int, options: Options) -> Compact:
     """It rounds a dense table in place; a sparse one was rounded as it was learned."""
-    moments, vectorizer = moments_of(weighed.shards, weighed.terms), weighed.vectorizer()
+    moments, vectorizer = weighed.moments, weighed.vectorizer()
     losses = np.zeros(table.labels, np.float32)
     if options.features == "paper" and not options.max_size:  # which is for exact reproduction
         return Compact(vectorizer, Memory(moments, weighed.dropped), losses)

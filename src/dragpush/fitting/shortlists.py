@@ -14,7 +14,7 @@ import numpy as np
 
 from dragpush.decision.rivals import best_labels
 from dragpush.features.class_totals import Summing
-from dragpush.features.counting import add_document_frequencies, copy_translated, translate
+from dragpush.features.counting import copy_translated, translated_rows
 from dragpush.features.selection import new_ids_for
 from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.passes import Fitted, fit_together, threads_for
@@ -29,6 +29,7 @@ from dragpush.runtime.rounding import Grid, round_weights
 from dragpush.runtime.rows import (
     Rows,
     concatenate,
+    count_uses,
     owners_of,
     rows_between,
     rows_with_room,
@@ -86,8 +87,7 @@ def fit_sparse(
             smaller = Task(len(terms), len(emphasis), True, emphasis, first)
             (table, bias), scores = fit_together(part, smaller, options, held[chosen], resume)
         bias += round_weights(cast(DenseTable, table), grid.take(terms))
-        weights = transposed([entries_of(table)], table.labels)
-        translate(weights.terms, terms)
+        weights = translated_rows(transposed([entries_of(table)], table.labels), terms)
         return _Group(weights, bias, scores)
 
     learned = map_in_order(learn, range(count), threads_for(blocks, options))
@@ -126,7 +126,7 @@ def _by_block(shelf: Shelf[Rows], chosen: Integers) -> Iterator[tuple[Rows, Inte
 def _terms_of(shelf: Shelf[Rows], chosen: Integers, terms: int) -> Ids:
     frequencies = np.zeros(terms, np.uint32)
     for rows, own in _by_block(shelf, chosen):
-        add_document_frequencies(take_rows(rows, own).terms, frequencies)
+        count_uses(take_rows(rows, own).terms, frequencies)
     return np.flatnonzero(frequencies).astype(np.uint32)
 
 
@@ -142,6 +142,7 @@ def _gathered(shelf: Shelf[Rows], chosen: Integers, new_ids: Ids, most_entries: 
         left -= len(own)
         if not left or sum(len(part.terms) for part in pending) > most_entries // 2:
             kept = kept if sizes else store(on_disk=left > 0)
-            kept[len(sizes)] = block = concatenate(pending) if len(pending) > 1 else pending.pop()
+            kept[len(sizes)] = block = concatenate(pending) if len(pending) > 1 else pending[0]
+            pending.clear()
             sizes.append(len(block.offsets) - 1)
     return Shelf(kept.__getitem__, sizes, on_disk=len(sizes) > 1)

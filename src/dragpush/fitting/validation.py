@@ -1,6 +1,7 @@
 """Learns the weights, and scores documents that were held out of the learning."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from dragpush.decision.calibration import share_of_wrong_labels
 from dragpush.features.corpus import Corpus
 from dragpush.features.fitting import Weighed, uses_labels, weigh_corpus
-from dragpush.features.memory import moments_of
 from dragpush.features.style import SHORT
 from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.compaction import tolerance_for
@@ -24,7 +24,7 @@ from dragpush.runtime.arrays import Flags, Floats, Integers
 from dragpush.runtime.progress import listening, tracked
 from dragpush.runtime.rounding import grid_for
 from dragpush.runtime.table import Linear
-from dragpush.runtime.threads import map_in_order, usable_cores
+from dragpush.runtime.threads import both, map_in_order, usable_cores
 
 _FOLDS = 5
 _FOLDS_BELOW = 2000  # documents; a tenth of fewer is too small a sample
@@ -125,10 +125,12 @@ class _Trainer:
         rows, task = weighed.shards, Task(weighed.terms, len(names), multilabel, label_weights)
         job = task, options, held_out, self.resumes
         if options.method == "exact" and options.budget.calls_for_sparse_table(*task[:2]):
-            grid = grid_for(
-                moments_of(rows, task.terms), len(weights), tolerance_for(options, sparse=True)
-            )
+            grid = grid_for(weighed.moments, len(weights), tolerance_for(options, sparse=True))
             return weighed, fit_sparse(Blocks(rows.local(), labels, weights), *job, grid)
         if len(rows.shelves) > 1 and options.method in SHARED_METHODS:
             return weighed, fit_in_teams(rows, labels, weights, *job)
-        return weighed, fit(Blocks(rows.local(), labels, weights), *job)
+        learning = partial(fit, Blocks(rows.local(), labels, weights), *job)
+        if not rows.is_whole or (held_out is not None and not self.resumes):
+            return weighed, learning()
+        # These are the model's weights, so an idle core may as well sum what it will remember.
+        return weighed, both(learning, lambda: weighed.moments, options.threads)[0]

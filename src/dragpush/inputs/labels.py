@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, compress
+from itertools import chain, compress, count
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -75,14 +76,15 @@ def label_order(name: Label) -> tuple[bool, Label]:
 
 def _numbered(values: list[Any]) -> tuple[list[Label], Integers]:
     """The distinct labels, and each value's place among them: -1 if it is missing."""
+    firsts: defaultdict[Any, int] = defaultdict(count().__next__)
     try:
-        plain = {value: _plain(value) for value in dict.fromkeys(values)}
+        ids = np.fromiter(map(firsts.__getitem__, values), np.int64, len(values))
     except TypeError:
         raise DragpushError("A label cannot be a record or a list within a list.") from None
-    names = sorted({name for name in plain.values() if name is not None}, key=label_order)
+    plain = list(map(_plain, firsts))
+    names = sorted({name for name in plain if name is not None}, key=label_order)
     places: dict[Label | None, int] = {name: place for place, name in enumerate(names)}
-    ids = {value: places.get(name, -1) for value, name in plain.items()}
-    return names, np.fromiter(map(ids.__getitem__, values), np.int64, len(values))
+    return names, np.array([places.get(name, -1) for name in plain], np.int64)[ids]
 
 
 def _plain(value: Any) -> Label | None:

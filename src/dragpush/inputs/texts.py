@@ -116,6 +116,7 @@ def joined(parts: list[Any]) -> Texts:
 class ListTexts(Texts):
     def __init__(self, items: list[Any]) -> None:
         self._items = _strings(items)
+        self._sizes = np.fromiter(map(len, self._items), np.int64, len(items))
 
     def __len__(self) -> int:
         return len(self._items)
@@ -137,13 +138,13 @@ class ListTexts(Texts):
 
     def blank(self) -> Flags:
         spaces = np.fromiter(map(str.isspace, self._items), bool, len(self))
-        return spaces if all(self._items) else np.asarray(spaces | (self.sizes() == 0))
+        return np.asarray(spaces | (self._sizes == 0))
 
     def strings(self) -> list[str]:
         return self._items
 
     def sizes(self) -> Integers:
-        return np.fromiter(map(len, self._items), np.int64, len(self._items))
+        return self._sizes
 
 
 def _strings(items: list[Any]) -> list[str]:

@@ -151,6 +151,7 @@ def _settle(
         nearest = position_of_largest(scores, len(scores) - SLACK)
         if own_score - scores[nearest] + pushed * slack_per_push < rule.margin - rule.tolerance:
             count = _admit(nearest, rivals, count)
+        moved = False
         for place in range(count):
             rival = rivals[place]
             gradient = rule.margin - (own_score - scores[rival]) - pushed * slack_per_push
@@ -161,7 +162,8 @@ def _settle(
             steps[rival] -= step
             own_score += step * length
             scores[rival] -= step * length
-        if not count:
+            moved |= step != 0
+        if not moved:
             break
     return count
 

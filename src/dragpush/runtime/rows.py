@@ -1,5 +1,6 @@
 """Documents as sparse rows."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -79,18 +80,35 @@ def _copy_rows(rows: Rows, chosen: Integers, out: Rows) -> None:
             copy.terms[i], copy.values[i] = source.terms[i], source.values[i]
 
 
+@kernel
+def count_uses(terms: Ids, uses: Ids) -> None:
+    """For the terms of some rows, this adds their document frequencies."""
+    for term in terms:
+        uses[term] += 1
+
+
 def owners_of(rows: Rows) -> Integers:
     """For each value, its row."""
     return IdLists(rows.offsets, rows.terms).owners
 
 
-def concatenate(parts: list[Rows]) -> Rows:
-    """It empties the list as it goes, so that the rows are never in memory twice."""
-    offsets = np.cumsum(np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]))
-    whole = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
-    stop = len(whole.terms)
-    while parts:
-        part = parts.pop()  # the newest first, which is the order in which memory can be returned
-        place = slice(stop - len(part.terms), stop)
-        whole.terms[place], whole.values[place], stop = part.terms, part.values, place.start
-    return whole
+def concatenate(parts: Iterable[Rows], count: int = 1) -> Rows:
+    """Each part is copied as it comes, so that the rows are never in memory twice.
+
+    Knowing the `count` of parts, if they are of like size, saves moving the rows to a larger place.
+    """
+    whole, offsets, size = rows_with_room(0, 0), [np.zeros(1, np.int64)], 0
+    if isinstance(parts, list):
+        whole = rows_with_room(0, sum(len(part.terms) for part in parts))
+    for part in parts:
+        end = size + len(part.terms)
+        if end > len(whole.terms):
+            full, whole = (
+                whole,
+                rows_with_room(0, 3 * end * max(count, len(offsets)) // (2 * len(offsets))),
+            )
+            whole.terms[:size], whole.values[:size] = full.terms[:size], full.values[:size]
+        whole.terms[size:end], whole.values[size:end] = part.terms, part.values
+        offsets.append(part.offsets[1:] + size)
+        size = end
+    return trimmed(whole._replace(offsets=np.concatenate(offsets)))

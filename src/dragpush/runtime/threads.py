@@ -3,11 +3,12 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from threading import Event
-from typing import TypeVar, cast
+from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,36 +51,47 @@ def map_in_order(
     if workers == 1 or (isinstance(items, Sized) and len(items) <= 1):
         yield from map(work, items)
         return
-    cancellations = (*_cancellations.get(), Event())
-    pool = _pool(workers, len(cancellations))
-
-    def work_unless_cancelled(item: Item) -> Result:
-        _cancellations.set(cancellations)
-        stop_if_cancelled()
-        return work(item)
-
     pending: deque[Future[Result]] = deque()
-    try:
+    with _submitting(workers) as submit:
         for item in items:
-            pending.append(pool.submit(work_unless_cancelled, item))
+            pending.append(submit(partial(work, item)))
             if len(pending) > ahead * workers:
                 yield _result_of(pending.popleft())
         while pending:
             yield _result_of(pending.popleft())
-    finally:
-        cancellations[-1].set()
 
 
 def both(
-    first: Callable[[], Item], second: Callable[[], Result], threads: int | None
+    here: Callable[[], Item], aside: Callable[[], Result], threads: int | None
 ) -> tuple[Item, Result]:
-    """Two jobs at once."""
-    one, other = map_in_order(lambda job: job(), (first, second), threads)
-    return cast(Item, one), cast(Result, other)
+    """Two jobs at once, the first on this thread."""
+    workers = threads or usable_cores()
+    if workers == 1:
+        return here(), aside()
+    with _submitting(workers) as submit:
+        other = submit(aside)
+        return here(), _result_of(other)
+
+
+@contextmanager
+def _submitting(workers: int) -> Iterator[Callable[[Callable[[], Result]], Future[Result]]]:
+    """Jobs that are not done when the block ends are cancelled."""
+    cancellations = (*_cancellations.get(), Event())
+
+    def run(job: Callable[[], Result]) -> Result:
+        _cancellations.set(cancellations)
+        stop_if_cancelled()
+        return job()
+
+    try:
+        yield lambda job: _pool(workers, len(cancellations)).submit(run, job)
+    finally:
+        cancellations[-1].set()
 
 
 def _result_of(future: Future[Result]) -> Result:
     """An endless wait would miss a Ctrl-C that the system hands to another thread."""
     while not future.done():
-        wait([future], timeout=0.1)
+        with suppress(TimeoutError):
+            future.exception(timeout=0.1)
     return future.result()

@@ -4,27 +4,21 @@ import numpy as np
 
 from dragpush.runtime.arrays import Integers, unsigned
 from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, row_at
+from dragpush.runtime.rows import Rows, count_uses, row_at
 
 
 def transposed(parts: list[Rows], columns: int) -> Rows:
     """Of the parts' rows, one after another."""
-    offsets = np.zeros(columns + 1, np.int64)
+    counts = np.zeros(columns, np.uint32)
     for part in parts:
-        _count(part, offsets[1:])
-    np.cumsum(offsets, out=offsets)
+        count_uses(part.terms, counts)
+    offsets = np.append(0, np.cumsum(counts, dtype=np.int64))
     result = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
     first, free = 0, offsets.copy()
     for part in parts:
         _place(part, first, free, result)
         first += len(part.offsets) - 1
     return result
-
-
-@kernel
-def _count(rows: Rows, counts: Integers) -> None:
-    for column in rows.terms:
-        counts[column] += 1
 
 
 @kernel
