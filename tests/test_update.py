@@ -137,3 +137,17 @@ def test_more_documents_do_not_spoil_a_model_with_a_threshold():
     model, test = dragpush.train(*tagged(3000, 0), features="words"), tagged(2000, 1)
     updated = model.update(*tagged(3000, 2))
     assert updated.evaluate(*test).micro_f1 > model.evaluate(*test).micro_f1
+
+
+def test_a_batch_of_one_label_takes_little_from_the_others():
+    random = np.random.default_rng(0)
+    topics = random.dirichlet(np.full(600, 5.0), 6)
+
+    def texts_of(labels):
+        return [" ".join(f"w{n}" for n in random.choice(600, 30, p=topics[k])) for k in labels]
+
+    old, batch, new = np.arange(2400) % 6, np.zeros(400, int), np.arange(3000) % 6
+    model, unseen = dragpush.train(texts_of(old), old), texts_of(new)
+    before = model.evaluate(unseen, new).accuracy
+    assert 0.6 < before < 0.9
+    assert model.update(texts_of(batch), batch).evaluate(unseen, new).accuracy > before - 0.01

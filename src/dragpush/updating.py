@@ -63,7 +63,7 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
         block = Block(
             take_rows(weighed, batch), given.sets.take(batch), np.ones(len(batch), np.float32)
         )
-        past = Past(moments, seen, known, recipe.margin, tolerance)
+        past = Past(moments, seen, old.policy.priors, recipe.margin, tolerance)
         linear = adjust(linear, block, past, policy, old.origin.updates)
         moments += moments_of(Shards.whole(block.rows, len(batch)), terms)
         seen += len(batch)
@@ -88,14 +88,12 @@ def _start_new_labels(linear: Linear, known: int, mean: Floats, multilabel: bool
 
 def _batches(rows: Rows, linear: Linear, seed: int) -> list[Integers]:
     """A batch is learned on a dense table of its own terms, which for many labels is large."""
-    documents, count = len(rows.offsets) - 1, 1
-    if not isinstance(linear.table, DenseTable):
-        cells = len(np.unique(rows.terms)) * linear.table.labels
-        count = min(-(-cells // _CELLS_PER_BATCH), documents)
-        count = count if count < 2 else min(2 * count, documents)  # batches share common terms
-    if count <= 1:
+    documents = len(rows.offsets) - 1
+    if isinstance(linear.table, DenseTable):
         return [np.arange(documents)]
-    return np.array_split(np.random.default_rng(seed).permutation(documents), count)
+    tables = -(-len(np.unique(rows.terms)) * linear.table.labels // _CELLS_PER_BATCH)
+    count = min(2 * tables - 1, documents)  # more, because batches share the common terms
+    return np.array_split(np.random.default_rng(seed).permutation(documents), max(count, 1))
 
 
 def _name_new_labels(given: Encoded, known: list[Label], support: list[int]) -> None:

@@ -12,14 +12,17 @@ from dragpush.decision.answers import Policy, decide
 from dragpush.decision.scoring import score
 from dragpush.learners.exact import Ascent, Rule
 from dragpush.learners.learner import Block, Task
-from dragpush.runtime.arrays import Floats
+from dragpush.runtime.arrays import Doubles, Floats
 from dragpush.runtime.entries import dense_table, entries_of, with_rows
+from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.rounding import grid_for, round_weights
 from dragpush.runtime.rows import Rows
 from dragpush.runtime.table import Linear
 
 _STIFFNESS = 2.0  # ρ
-_DOCUMENTS_PER_STIFFNESS = 20  # that bring new labels
+_DOCUMENTS_PER_STIFFNESS = 20  # that are new or lopsided
+_LOPSIDED_TO_HALVE_COST = 50
+_ABSENT = 0.02  # times its usual share of the documents, or less
 _PASSES, _SWEEPS = 3, 10
 _COST, _INSISTENT_COST = 0.35, 1e6
 _NEW_LABEL_PULL = 70  # the cost times the documents that bring new labels
@@ -34,7 +37,7 @@ class Past(NamedTuple):
 
     moments: Floats
     documents: int
-    labels: int  # those from here on are new
+    shares: Doubles  # of those that had each label; any later label is new
     margin: float  # the method's usual one
     tolerance: float  # for rounding
 
@@ -47,11 +50,8 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
     table = dense_table(entries_of(linear.table, touched), len(bias))
     plain = Rows(block.rows.offsets, terms.astype(np.uint32), block.rows.values)
 
-    # Many documents of a new label, with none of the old ones to push back, would overshoot.
-    newcomers = int(np.count_nonzero(block.labels.filtered(block.labels.ids >= past.labels).sizes))
-    cost = float(np.clip(_NEW_LABEL_PULL / newcomers, *_NEW_LABEL_COSTS)) if newcomers else _COST
-    stiffness = max(_STIFFNESS, newcomers / _DOCUMENTS_PER_STIFFNESS)
-    emphasis = np.where(np.arange(len(bias)) < past.labels, 1, _NEW_LABEL_WEIGHT)
+    cost, stiffness = _cost_and_stiffness(block.labels, past)
+    emphasis = np.where(np.arange(len(bias)) < len(past.shares), 1, _NEW_LABEL_WEIGHT)
     task = Task(len(touched), len(bias), policy.multilabel, emphasis.astype(np.float32))
 
     # Dividing a term's weights by √r and multiplying its values by √r leaves every score as it is,
@@ -62,12 +62,16 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
     table.matrix[:] /= roots[:, None]
     mean = grid.means * roots
     level = np.einsum("t,tk->k", mean, table.matrix) + bias
+
+    def restore_level() -> None:
+        bias[:] = level - np.einsum("t,tk->k", mean, table.matrix)
+
     ascent = Ascent(task, Rule(cost, 0.01 * margin, margin, bias_feature=0.0), _PASSES)
     for _ in range(_PASSES):
         # The margins were learned around the scores from before the threshold.
         unshifted = Linear(table, bias + np.float32(policy.threshold))
         ascent.step(unshifted, block, random.permutation(visits))
-        bias[:] = level - np.einsum("t,tk->k", mean, table.matrix)
+        restore_level()
 
     # Whatever is still wrong gets the smallest step that puts it right.
     insistent = Ascent(task, Rule(_INSISTENT_COST, 0.0, _LEAST_MARGIN * margin, 0.0), _SWEEPS)
@@ -80,4 +84,22 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
             break
         table.matrix[:] /= roots[:, None]
         insistent.step(Linear(table, bias), block, random.permutation(wrong))
+        if sweep < _SWEEPS // 2 and len(bias) == len(past.shares):  # the last word is the user's
+            restore_level()
     return Linear(with_rows(linear.table, touched, table), bias)
+
+
+def _cost_and_stiffness(labels: IdLists, past: Past) -> tuple[float, float]:
+    """Many documents of a few labels, with none of the others to push back, would overshoot."""
+    shares = past.shares
+    if lopsided := float(np.count_nonzero(labels.filtered(labels.ids >= len(shares)).sizes)):
+        cost = float(np.clip(_NEW_LABEL_PULL / lopsided, *_NEW_LABEL_COSTS))
+    else:
+        counts = np.bincount(labels.ids, minlength=len(shares))
+        absent = shares[counts <= _ABSENT * shares * labels.documents].sum() / shares.sum()
+        lopsided = labels.documents * absent**2
+        # A label that had few documents has nearly as far to go as a new one.
+        novelty = (counts / (counts + shares * past.documents + 1)) @ counts / max(counts.sum(), 1)
+        least = _COST * novelty**4
+        cost = max(_COST / (1 + lopsided / _LOPSIDED_TO_HALVE_COST), least)
+    return cost, max(_STIFFNESS, lopsided / _DOCUMENTS_PER_STIFFNESS)
