@@ -326,7 +326,7 @@ def test_rows_without_a_label_or_a_text_are_counted_and_change_nothing(run):
 )
 def test_separators_inside_a_text_make_no_rows_or_columns(tmp_path, name, content, texts):
     (tmp_path / name).write_text(content)
-    assert datasets.unlabelled(read_sheets([tmp_path / name]), ())[1].strings() == texts
+    assert datasets.unlabelled(read_sheets([tmp_path / name]), ()).strings() == texts
 
 
 def test_train_and_test_folders_are_not_labels(run):

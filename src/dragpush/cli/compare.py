@@ -65,24 +65,15 @@ def compare(
             held_out = Sample(*datasets.labelled(sheets, (), (), splitting, remembered=columns)[:2])
         results, multilabel = compare(Sample(*data[:2]), held_out, folds, options)
 
-    metric, documents = (
-        results[0].evaluation.headline(multilabel)[0],
-        results[0].evaluation.documents,
-    )
+    best = results[0].evaluation
+    metric = best.headline(multilabel)[0]
     if as_json:
-        methods = [
-            result._asdict() | {"evaluation": None} | result.evaluation.as_dict()
-            for result in results
-        ]
-        for method in methods:
-            del (
-                method["evaluation"],
-                method["labels"],
-                method["coverage"],
-                method["calibration_error"],
+        methods = [result.as_dict() for result in results]
+        show(
+            json.dumps(
+                {"metric": metric, "folds": None if test else folds, "methods": methods}, indent=2
             )
-        report = {"metric": metric, "folds": None if test else folds, "methods": methods}
-        show(json.dumps(report, indent=2))
+        )
         return
     rows = [("method", metric, "±", "macro-F1", "train s", "predict s")]
     for name, evaluation, *seconds in results:
@@ -90,4 +81,6 @@ def compare(
         shares = (f"{value:.1%}", f"{196 * error:.1f}", f"{evaluation.macro_f1:.1%}")
         rows.append((name, *shares, f"{seconds[0]:.3f}", f"{seconds[1]:.3f}"))
     how = "of the test file" if test else f"by {folds}-fold cross-validation; times are for a fold"
-    show(*aligned(rows), "", f"Scored on {documents:,} documents {how}. ± spans 95% confidence.")
+    show(
+        *aligned(rows), "", f"Scored on {best.documents:,} documents {how}. ± spans 95% confidence."
+    )

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -15,6 +15,10 @@ from dragpush.cli.terminal import emit, one_line, progress_bars, show
 from dragpush.options import Reading
 from dragpush.runtime.errors import DragpushError, counted, notices
 
+if TYPE_CHECKING:
+    from dragpush.files.writing import Destination
+    from dragpush.workflows.sorting import Counts
+
 
 def predict(
     model: ModelFile,
@@ -23,9 +27,8 @@ def predict(
     say: Annotated[
         tuple[str, ...], Parameter(allow_leading_hyphen=True, metavar="TEXT", show_default=False)
     ] = (),
-    output: Annotated[
-        str | None, Parameter(alias="-o", metavar="PATH")
-    ] = None,  # a Path drops its /
+    # A string, because a Path would drop the / that marks a folder.
+    output: Annotated[str | None, Parameter(alias="-o", metavar="PATH")] = None,
     top: Annotated[int, Parameter(metavar="K")] = 1,
     score: Annotated[tuple[str, ...], Parameter(metavar="LABEL", show_default=False)] = (),
     min_confidence: Annotated[float | None, Parameter(metavar="P")] = None,
@@ -103,11 +106,14 @@ def predict(
         with nullcontext() if emit in destinations and sys.stdout.isatty() else progress_bars():
             batches = Batches(files, reading)
             counts = sort_files(classifier, batches, text, request, destinations, threads)
-    if keep:
+    _notice_counts(counts, destinations, filtered=bool(keep))
+
+
+def _notice_counts(counts: "Counts", destinations: "list[Destination]", filtered: bool) -> None:
+    if filtered:
         notices.warning("Kept %s of %s.", f"{counts.kept:,}", counted(counts.rows, "row"))
-    for rows, destination in zip(
-        (counts.kept, counts.rows - counts.kept), destinations, strict=False
-    ):
+    kept_and_rest = counts.kept, counts.rows - counts.kept
+    for rows, destination in zip(kept_and_rest, destinations, strict=False):
         notice_written(rows, destination)
     if counts.skipped:
         notices.warning("Skipped %s in all.", counted(counts.skipped, "bad row"))

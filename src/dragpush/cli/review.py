@@ -39,7 +39,7 @@ def review(
     """
     from dragpush.files import datasets
     from dragpush.files.marks import read_marks, write_marks
-    from dragpush.files.reading import read_sheets
+    from dragpush.files.reading import Batches
     from dragpush.workflows.review import next_row
 
     files, query = split_query(files_and_query)
@@ -47,7 +47,7 @@ def review(
         raise DragpushError("review needs the terminal, so give it files and not -.")
     check_destination(output, files)
     with progress_bars():
-        texts = datasets.unlabelled(read_sheets(files, reading), text)[1]
+        texts = datasets.unlabelled(Batches(files, reading), text)
         index = index_of(texts, language, threads)
     strings = texts.strings()
     marks = read_marks(output, strings)

@@ -45,15 +45,16 @@ def search(
         irrelevant: Rows that are not.
         top: How many rows to show, besides those marked relevant.
     """
+    import numpy as np
+
     from dragpush.files import datasets
-    from dragpush.files.reading import read_sheets
+    from dragpush.files.reading import Batches
 
     if top < 1:
         raise DragpushError(f"--top must be 1 or more, not {top}.")
     files, query = split_query(files_and_query)
     with progress_bars():
-        sheets = read_sheets(files, reading)
-        _, texts = datasets.unlabelled(sheets, text)
+        texts = datasets.unlabelled(Batches(files, reading), text)
         wanted, unwanted = (_rows(marks, len(texts)) for marks in (relevant, irrelevant))
         if both := wanted & unwanted:
             raise DragpushError(f"Row {min(both) + 1} is marked both relevant and irrelevant.")
@@ -61,7 +62,8 @@ def search(
     weights = asdict(feedback or Feedback())
     found = index.search(query, wanted, unwanted, top + len(wanted), **weights)
     added = index.added_terms(query, wanted, unwanted, **weights)
-    strings = texts.strings()
+    shown = np.array([row for row, _ in found], np.int64)
+    strings = dict(zip(shown.tolist(), texts.take(shown).strings(), strict=True))
 
     if as_json:
         results = [{"row": row + 1, "score": score, "text": strings[row]} for row, score in found]

@@ -10,7 +10,7 @@ import numpy as np
 
 from dragpush.dask.cluster import Cluster, heard, with_notices
 from dragpush.dask.texts import ClusterTexts, packed
-from dragpush.files.datasets import Labelled, Targets, check_classes, settle_labels, with_labels
+from dragpush.files.datasets import Labelled, Targets, check_classes, targets_from, with_labels
 from dragpush.files.extraction import extract, requiring
 from dragpush.files.label_cells import Splitting
 from dragpush.files.model_file import Columns
@@ -18,7 +18,7 @@ from dragpush.files.reading import Batches, read_source
 from dragpush.files.source import Source
 from dragpush.inputs.labels import Encoded, encode_labels, join_labels
 from dragpush.inputs.texts import Texts, join_columns, joined
-from dragpush.inputs.weights import is_weight
+from dragpush.inputs.weights import as_weights
 from dragpush.options import Reading
 from dragpush.runtime.arrays import Doubles, Flags, Integers
 from dragpush.runtime.errors import DragpushError, listed
@@ -45,7 +45,7 @@ def from_frame(
     partitions = cluster.client.compute(frame[wanted].to_delayed())
     job = partial(_read_partition, text, label, weight)
     texts, summaries = _load(cluster, job, partitions)
-    return Labelled(texts, *_targets(summaries, Columns(tuple(text), (label,)), splitting, weight))
+    return Labelled(texts, *_targets(summaries, Columns(tuple(text), (label,)), splitting))
 
 
 def from_files(
@@ -65,7 +65,7 @@ def from_files(
     first, columns, _ = with_labels(batches, text, label, weight, None)
     job = partial(_read_file, reading, columns, weight)
     texts, summaries = _load(cluster, job, [path.resolve() for path in batches.paths])
-    targets = _targets(summaries, columns, splitting, weight)
+    targets = _targets(summaries, columns, splitting)
     check_classes(targets, first, splitting.multilabel)
     return Labelled(texts, *targets)
 
@@ -106,18 +106,13 @@ def _hearing(job: Any, source: Any) -> tuple[Texts, tuple[_Summary, list[str]]]:
 def _read_partition(
     text: Sequence[str], label: str, weight: str | None, frame: Any
 ) -> tuple[Texts, Encoded, Doubles]:
-    cells = frame[weight] if weight else {}
-    for index, cell in cells.items():
-        if not is_weight(cell):
-            raise DragpushError(
-                f"The weight at index {index} is {cell!r}. A weight must be a number, 0 or more."
-            )
-    weights = np.array(list(cells), np.float64)
-    return (
-        join_columns([frame[name] for name in text]),
-        encode_labels(frame[label], len(frame)),
-        weights,
-    )
+    weights = np.zeros(0)
+    if weight:
+        weights = as_weights(
+            frame[weight].tolist(), lambda n: f"The weight at index {frame.index[n]}"
+        )
+    texts = join_columns([frame[name] for name in text])
+    return texts, encode_labels(frame[label], len(frame)), weights
 
 
 def _read_file(
@@ -129,9 +124,6 @@ def _read_file(
     return joined(texts), join_labels(cells), weights
 
 
-def _targets(
-    summaries: list[_Summary], columns: Columns, splitting: Splitting, weight: str | None
-) -> Targets:
-    labels, columns = settle_labels([summary.labels for summary in summaries], columns, splitting)
-    weights = np.concatenate([summary.weights for summary in summaries]) if weight else None
-    return Targets(labels, weights, columns)
+def _targets(summaries: list[_Summary], columns: Columns, splitting: Splitting) -> Targets:
+    cells, weights, *_ = zip(*summaries, strict=True)
+    return targets_from(cells, np.concatenate(weights), columns, splitting)

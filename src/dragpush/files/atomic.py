@@ -16,7 +16,7 @@ _drafts: set[Path] = set()
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content takes the file's place once the block ends without an error."""
-    if _is_device(path):
+    if is_device(path):
         with path.open("wb") as stream:
             yield stream
         return
@@ -35,7 +35,7 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Fail now, not after the work, if the file cannot or must not be written."""
     if path.is_dir():
         raise DragpushError(f"{path} is a folder. Give -o the name of a file.")
-    if _is_device(path):
+    if is_device(path):
         return
     if path.exists() and any(_reads(source, path) for source in inputs):
         raise DragpushError(f"{path} is also an input, and would be lost. Give -o another name.")
@@ -58,7 +58,7 @@ def _reads(source: Path, path: Path) -> bool:
     return source.exists() and path.samefile(source)
 
 
-def _is_device(path: Path) -> bool:
+def is_device(path: Path) -> bool:
     """Such as /dev/null or a pipe, which must not be renamed over."""
     return path.exists() and not path.is_file()
 

@@ -1,7 +1,7 @@
 """From data files to the texts, labels and weights that they hold."""
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dragpush.files.batching import peeked
@@ -15,7 +15,7 @@ from dragpush.files.extraction import (
 from dragpush.files.label_cells import Splitting, split_cells, tidied
 from dragpush.files.model_file import Columns, Contents
 from dragpush.files.roles import other_labels
-from dragpush.files.sheet import Sheet, stack
+from dragpush.files.sheet import Sheet
 from dragpush.inputs.labels import Encoded, join_labels, loose_spelling
 from dragpush.inputs.stored_texts import Collector
 from dragpush.inputs.texts import Texts, joined
@@ -41,11 +41,10 @@ class Labelled(NamedTuple):
     columns: Columns
 
 
-def unlabelled(sheets: list[Sheet], text: Sequence[str]) -> tuple[Sheet, Texts]:
-    """All the rows as one sheet, and their texts."""
-    columns = pick_text(sheets[0], text, None)
-    parts = [texts_of(sheet, columns) for sheet in requiring(sheets, columns)]
-    return stack(sheets), joined(parts)
+def unlabelled(batches: Iterable[Sheet], text: Sequence[str]) -> Texts:
+    (first,), batches = peeked(batches, 1)
+    columns = pick_text(first, text, None)
+    return joined([texts_of(batch, columns) for batch in requiring(batches, columns)])
 
 
 def labelled(
@@ -57,7 +56,7 @@ def labelled(
 ) -> Labelled:
     _, columns, batches = with_labels(batches, text, label, None, remembered)
     parts: list[Texts] = []
-    targets = _stream(batches, columns, splitting, None, parts.append)
+    targets = targets_from(*extract(batches, columns, None, parts.append), columns, splitting)
     return Labelled(joined(parts), *targets)
 
 
@@ -87,11 +86,9 @@ def for_training(
 ) -> Labelled:
     """Texts that are too many for the memory budget go to disk as they are read."""
     first, columns, batches = with_labels(batches, text, label, weight, None)
-    texts, splitting = (
-        Collector(options.budget.text_in_memory),
-        Splitting(options.multilabel, separator),
-    )
-    targets = _stream(batches, columns, splitting, weight, texts.add)
+    texts = Collector(options.budget.text_in_memory)
+    cells, weights = extract(batches, columns, weight, texts.add)
+    targets = targets_from(cells, weights, columns, Splitting(options.multilabel, separator))
     check_classes(targets, first, options.multilabel)
     return Labelled(texts.result(), *targets)
 
@@ -110,15 +107,15 @@ def with_labels(
     return first, columns, requiring(batches, columns, weight)
 
 
-def settle_labels(
-    parts: Sequence[Encoded], columns: Columns, splitting: Splitting
-) -> tuple[Encoded, Columns]:
-    """The labels of all rows from the label cells of each batch, and how they were written."""
-    labels = join_labels(parts)
-    if len(columns.label) > 1:
-        return labels, columns
-    labels, separator = split_cells(labels, columns.label[0], splitting)
-    return tidied(labels), Columns(columns.text, columns.label, separator)
+def targets_from(
+    cells: Sequence[Encoded], weights: Doubles, columns: Columns, splitting: Splitting
+) -> Targets:
+    """From the label cells of each batch, and the weights, which may be none."""
+    labels = join_labels(cells)
+    if len(columns.label) == 1:
+        labels, separator = split_cells(labels, columns.label[0], splitting)
+        labels, columns = tidied(labels), Columns(columns.text, columns.label, separator)
+    return Targets(labels, weights if len(weights) else None, columns)
 
 
 def check_classes(targets: Targets, first: Sheet, multilabel: bool | None) -> None:
@@ -140,15 +137,3 @@ def check_classes(targets: Targets, first: Sheet, multilabel: bool | None) -> No
         {str(name) for name in names} & {str(n)[:-2] for n in names if str(n).endswith(".0")}
     ):
         notices.warning('"%s" and "%s.0" are taken as two labels.', twins[0], twins[0])
-
-
-def _stream(
-    batches: Iterable[Sheet],
-    columns: Columns,
-    splitting: Splitting,
-    weight: str | None,
-    collect: Callable[[Texts], object],
-) -> Targets:
-    cells, weights = extract(batches, columns, weight, collect)
-    labels, columns = settle_labels(cells, columns, splitting)
-    return Targets(labels, weights if weight else None, columns)

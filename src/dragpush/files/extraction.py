@@ -12,7 +12,7 @@ from dragpush.files.sheet import Sheet, cells_of
 from dragpush.inputs.columns import as_list
 from dragpush.inputs.labels import Encoded, encode_labels
 from dragpush.inputs.texts import Texts, join_columns
-from dragpush.inputs.weights import is_weight
+from dragpush.inputs.weights import as_weights
 from dragpush.runtime.arrays import Doubles
 from dragpush.runtime.errors import DragpushError, listed, notices
 
@@ -102,16 +102,10 @@ def label_cells_of(batch: Sheet, columns: Columns) -> Encoded:
 
 
 def weights_of(batch: Sheet, name: str) -> Doubles:
-    cells = as_list(cells_of(batch, name), name)
-    for row, cell in enumerate(cells, batch.start + 1):
-        if not is_weight(cell):
-            require(batch, name, "--weight")
-            value = "blank" if cell is None or not str(cell).strip() else f'"{cell}"'
-            raise DragpushError(
-                f'{batch.source}, data row {row}: the weight in "{name}" is {value}. '
-                "A weight must be a number such as 2 or 0.5, and not negative."
-            )
-    return np.fromiter(map(float, cells), np.float64, len(cells))
+    return as_weights(
+        as_list(require(batch, name, "--weight"), name),
+        lambda row: f'{batch.source}, data row {batch.start + row + 1}: the weight in "{name}"',
+    )
 
 
 def _recalled(sheet: Sheet, columns: Columns | None) -> Columns:

@@ -10,7 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
-from dragpush.files.atomic import replacing
+from dragpush.files.atomic import is_device, replacing
 from dragpush.files.delimited import delimited_text
 from dragpush.files.formats import FORMATS, Format, compressing, extension_of
 from dragpush.files.json_records import json_lines
@@ -79,11 +79,7 @@ class _Writer:
             file = closing.enter_context(replacing(destination))
             self._stream = closing.enter_context(compressing(file, destination))
             # The usual temporary folder may be small, or in memory.
-            folder = (
-                None
-                if destination.exists() and not destination.is_file()
-                else str(destination.parent)
-            )
+            folder = None if is_device(destination) else str(destination.parent)
         self._waiting: IO[bytes] = closing.enter_context(
             tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY, dir=folder)  # noqa: SIM115
         )

@@ -1,7 +1,7 @@
 """How much each training document counts, with scikit-learn's meaning for both options."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -30,12 +30,19 @@ def sample_weights(given: Any, documents: int) -> Doubles:
             f"There are {documents:,} texts but {len(values):,} sample weights. "
             "Give one weight per text."
         )
+    return as_weights(values, "sample_weight[{}]".format)
+
+
+def as_weights(values: list[Any], name_at: Callable[[int], str]) -> Doubles:
+    """`name_at` says what the user calls the value at a position."""
     for position, value in enumerate(values):
         if not is_weight(value):
+            shown = "blank" if value is None or not str(value).strip() else f'"{value}"'
             raise DragpushError(
-                f"sample_weight[{position}] is {value!r}. A weight must be a number, 0 or more."
+                f"{name_at(position)} is {shown}. A weight must be a number, 0 or more, "
+                "such as 2 or 0.5."
             )
-    return np.array(values, np.float64)
+    return np.fromiter(map(float, values), np.float64, len(values))
 
 
 def scaled(weights: Doubles) -> Doubles:
@@ -61,10 +68,7 @@ def class_weights(
                     f"class_weight[{name!r}] is {factor!r}. With several labels per document, it "
                     "must be from 0.000001 to 1,000,000."
                 )
-            if not is_weight(factor):
-                raise DragpushError(
-                    f"class_weight[{name!r}] is {factor!r}. A weight must be a number, 0 or more."
-                )
+        as_weights(list(given.values()), lambda place: f"class_weight[{list(given)[place]!r}]")
         return np.array([given.get(name, 1.0) for name in labels.names], np.float64)
     if not isinstance(given, str) or given != "balanced":
         raise DragpushError(

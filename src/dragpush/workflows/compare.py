@@ -41,6 +41,12 @@ class Result(NamedTuple):
     train_seconds: float  # for one fold, from text to model
     predict_seconds: float
 
+    def as_dict(self) -> dict[str, Any]:
+        """Flat, with the figures that every method has."""
+        left_out = ("evaluation", "labels", "coverage", "calibration_error")
+        figures = self._asdict() | self.evaluation.as_dict()
+        return {name: value for name, value in figures.items() if name not in left_out}
+
 
 def compare(
     data: Sample, test: Sample | None, folds: int, options: Options
