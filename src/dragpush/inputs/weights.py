@@ -37,9 +37,10 @@ def as_weights(values: list[Any], name_at: Callable[[int], str]) -> Doubles:
     """`name_at` says what the user calls the value at a position."""
     for position, value in enumerate(values):
         if not is_weight(value):
-            shown = "blank" if value is None or not str(value).strip() else f'"{value}"'
+            shown = f'"{value}"' if isinstance(value, str) else value
+            blank = value is None or not str(value).strip()
             raise DragpushError(
-                f"{name_at(position)} is {shown}. A weight must be a number, 0 or more, "
+                f"{name_at(position)} is {'blank' if blank else shown}. A weight must be a number, 0 or more, "
                 "such as 2 or 0.5."
             )
     return np.fromiter(map(float, values), np.float64, len(values))
