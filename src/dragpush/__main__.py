@@ -1,5 +1,6 @@
 """The `dragpush` process."""
 
+import gc
 import os
 import signal
 import socket
@@ -9,8 +10,6 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from dragpush.runtime import process
-
 _INTERRUPTED = 130
 _GRACE_SECONDS = 0.6
 
@@ -18,7 +17,9 @@ _GRACE_SECONDS = 0.6
 def main() -> NoReturn:
     try:
         _stop_soon_after_a_signal()
-        process.claim()
+        # Imports and rows make many objects and no garbage, and each collection goes over them all.
+        gc.set_threshold(200_000, 50, 100)
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # they would spin, and get no work
         from dragpush.cli import run
 
         status = run(sys.argv[1:])

@@ -5,12 +5,13 @@ A model carries its own tables, so a newer Python or Unicode never changes its p
 
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from dragpush.runtime.arrays import Bytes, Ids
+from dragpush.runtime.kernel_cache import kept_table
 
 # An entry's low bits are its kind. The rest is a mark's combining class, or says where in
 # `replacements` to find what the character folds to.
@@ -75,6 +76,13 @@ def unpack_alphabet(starts: Ids, entries: Ids, replacements: Ids) -> Alphabet:
 @cache
 def current_alphabet(symbols: Symbols) -> Alphabet:
     """The tables for the installed Unicode data."""
+    import regex  # a loaded model does without it
+
+    name = f"alphabet-{symbols}-{unicodedata.unidata_version}-{regex.__version__}"
+    return kept_table(name, partial(_build_alphabet, symbols))
+
+
+def _build_alphabet(symbols: Symbols) -> Alphabet:
     characters = np.arange(CODE_POINTS, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
     kinds = np.full(CODE_POINTS, SEPARATOR, np.uint32)
     for kind, pattern in (_WORD_KINDS | _SYMBOL_KINDS[symbols]).items():
@@ -102,7 +110,7 @@ def current_alphabet(symbols: Symbols) -> Alphabet:
 
 
 def _ranges(pattern: str, characters: str) -> Iterator[tuple[int, int]]:
-    import regex  # a loaded model does without it
+    import regex
 
     return (match.span() for match in regex.finditer(f"(?V1){pattern}+", characters))
 

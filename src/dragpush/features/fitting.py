@@ -92,7 +92,7 @@ def weigh_corpus(
         factors = class_aware(frequencies, documents, spread)
         if len(kept) == count:  # or else dropped terms would dilute new texts and not these
             unknown = float(np.median(factors[frequencies == frequencies.min()]))
-    first_piece, first_phrase = np.searchsorted(kept, corpus.terms.bounds).tolist()
+    first_piece, first_phrase = np.searchsorted(kept, corpus.lexicon.bounds).tolist()
     weighting = Weighting(
         factors, options.sublinear_tf, first_piece, first_phrase, corpus.style.piece_length, unknown
     )

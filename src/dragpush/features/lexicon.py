@@ -49,6 +49,10 @@ class Lexicon(NamedTuple):
     joins: Flags  # for each word, whether it forms runs
     is_word: Flags  # for each term, whether it counts as a known word: not punctuation or a phrase
 
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return len(self.words.keys), len(self.words.keys) + len(self.pieces.keys)
+
 
 def build_lexicon(terms: Terms, alphabet: Alphabet) -> Lexicon:
     words, (count, first_phrase) = split_lists([terms.words]), terms.bounds

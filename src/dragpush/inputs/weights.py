@@ -40,8 +40,8 @@ def as_weights(values: list[Any], name_at: Callable[[int], str]) -> Doubles:
             shown = f'"{value}"' if isinstance(value, str) else value
             blank = value is None or not str(value).strip()
             raise DragpushError(
-                f"{name_at(position)} is {'blank' if blank else shown}. A weight must be a number, 0 or more, "
-                "such as 2 or 0.5."
+                f"{name_at(position)} is {'blank' if blank else shown}. "
+                "A weight must be a number, 0 or more, such as 2 or 0.5."
             )
     return np.fromiter(map(float, values), np.float64, len(values))
 

@@ -12,8 +12,7 @@ import numba
 from numba.core import event
 
 from dragpush.runtime.errors import notices
-from dragpush.runtime.kernel_cache import KERNEL_PACKAGES, cache_folder
-from dragpush.runtime.process import load_numba_without_blas
+from dragpush.runtime.kernel_cache import KERNEL_PACKAGES, cache_folder, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,13 +55,7 @@ def _cached(function: Function, allocates: bool) -> Function:
     if function.__module__.split(".")[1] not in KERNEL_PACKAGES:
         raise TypeError(f"{function.__module__} is not among the sources that key the cache")
     dispatcher = numba.njit(nogil=True, _nrt=allocates, **COMMON_OPTIONS)(function)
-    if folder := cache_folder():
-        # Numba has only a global setting, which it reads here; other libraries keep theirs.
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            dispatcher.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = theirs
+    keep_on_disk(dispatcher)
     return cast(Function, dispatcher)
 
 
@@ -87,4 +80,3 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _CompileNotice())
-load_numba_without_blas()

@@ -3,17 +3,58 @@
 import getpass
 import hashlib
 import os
+import pickle
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+Table = TypeVar("Table")
 
 # The packages that may hold kernels, or constants that kernels read.
 KERNEL_PACKAGES = ("runtime", "features", "learners", "decision")
+
+
+def keep_on_disk(dispatcher: Any) -> None:
+    if folder := cache_folder():
+        # Numba has only a global setting, which it reads here; other libraries keep theirs.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            dispatcher._cache = _QuickCache(dispatcher.py_func)
+        finally:
+            numba.config.CACHE_DIR = theirs
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first set up its whole compiler, and import half of SciPy for that.
+        Compiled code needs only the allocator. The caller holds Numba's lock."""
+        context.refresh = partial(rtsys.initialize, context)
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
+
+
+def kept_table(name: str, build: Callable[[], Table]) -> Table:
+    """A table for kernels, which is built once and then lies beside them."""
+    if not (folder := cache_folder()):
+        return build()
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        return cast(Table, pickle.loads((folder / name).read_bytes()))
+    table = build()
+    with suppress(OSError):
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+            pickle.dump(table, draft)
+        Path(draft.name).replace(folder / name)
+    return table
 
 
 @cache
