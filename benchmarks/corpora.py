@@ -23,6 +23,12 @@ class Split(NamedTuple):
     def label_sets(self) -> list[set[Any]]:
         return list(map(as_set, self.labels))
 
+    def sample(self, most: int) -> "Split":
+        """Evenly spaced, because a corpus may be sorted."""
+        count = min(most, len(self.texts))
+        rows = [len(self.texts) * n // count for n in range(count)]
+        return Split(*([column[row] for row in rows] for column in self))
+
 
 def as_set(labels: Any) -> set[Any]:
     return set(labels) if isinstance(labels, list | tuple) else {labels}

@@ -1,22 +1,25 @@
-"""Each feature through each interface, beside a peer, on corpora that no kernel was tuned on."""
+"""Each feature through each interface, beside a peer, on small and large inputs."""
 
 import argparse
 import json
 import logging
+import os
 import pickle
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from statistics import median
 from urllib.request import Request, urlopen
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -27,18 +30,20 @@ from benchmarks import script
 from benchmarks.corpora import Split, read_split
 from benchmarks.measure import seconds
 from benchmarks.report import figure, print_table
-from benchmarks.server import URL, serving
+from benchmarks.script import pipeline
+from benchmarks.server import PORT, serving, uvicorn_for
 from dragpush.sklearn import ExactDragPushingClassifier, TextClassifier, TextVectorizer
 
-CORPORA = ["sib200-ru", "sib200-hi", "thucnews-titles", "ohsumed-single"]
+CORPORA = ["sib200-ru", "sib200-hi", "thucnews-titles", "ohsumed-single", "arxiv"]
+MOST_DOCUMENTS = 40_000  # with more, the peers would take an hour
 COLUMNS = {"list": list, "pandas": pd.Series, "Polars": pl.Series, "Arrow": pa.array}
 
 Job = Callable[[], object]
 Race = tuple[str, Job, Job]  # its name, ours, and the peer's
 
 
-def pipeline() -> Any:
-    return make_pipeline(TfidfVectorizer(), LinearSVC())
+def query_for(test: Split) -> str:
+    return " ".join(test.texts[0].split()[:6])
 
 
 def python(training: Split, test: Split, folder: Path) -> Iterator[Race]:
@@ -48,6 +53,10 @@ def python(training: Split, test: Split, folder: Path) -> Iterator[Race]:
     for name, column in COLUMNS.items():
         yield f"train, {name}", partial(dragpush.train, *map(column, training)), fit
     yield "train, list, holdout=0", partial(dragpush.train, *training, holdout=0), fit
+    if len(training.texts) < 2000:  # where our estimate and probabilities take five folds too
+        calibrated = make_pipeline(TfidfVectorizer(), CalibratedClassifierCV(LinearSVC()))
+        jobs = dragpush.train, calibrated.fit
+        yield "train, against a calibrated peer", *(partial(job, *training) for job in jobs)
     for name, column in COLUMNS.items():
         yield f"predict, {name}", partial(model.predict, column(test.texts)), predict
     scores = partial(peer.decision_function, test.texts)
@@ -56,22 +65,25 @@ def python(training: Split, test: Split, folder: Path) -> Iterator[Race]:
     yield "evaluate", partial(model.evaluate, *test), partial(peer.score, *test)
     yield "one text", partial(model.predict, test.texts[0]), partial(peer.predict, test.texts[:1])
 
-    names = peer[0].get_feature_names_out()
-
-    def explain_by_hand() -> object:
-        row = peer[0].transform(test.texts[:1])
-        label = peer[1].decision_function(row).argmax()
-        return sorted(
-            zip(row.data * peer[1].coef_[label, row.indices], names[row.indices], strict=True)
-        )
-
-    yield "explain", partial(model.explain, test.texts[0]), explain_by_hand
+    by_hand = partial(script.contributions, peer, peer[0].get_feature_names_out(), test.texts[0])
+    yield "explain", partial(model.explain, test.texts[0]), by_hand
     yield "update with 20, against a refit", partial(model.update, *(c[:20] for c in test)), fit
-    folds = partial(cross_val_predict, pipeline(), *training, cv=5)
+    folds = partial(cross_val_predict, pipeline(), *training, cv=5, n_jobs=-1)
     yield "audit, against 5 folds", partial(dragpush.audit, *training), folds
     ours, theirs = folder / "model", folder / "pickle"
     yield "save", partial(model.save, ours), lambda: theirs.write_bytes(pickle.dumps(peer))
-    yield "load", partial(dragpush.load, ours), lambda: pickle.loads(theirs.read_bytes())
+    yield "load", partial(dragpush.load, ours), partial(script.load, theirs)
+    index, vectorizer, query = dragpush.Index(training.texts), TfidfVectorizer(), query_for(test)
+    yield (
+        "Index",
+        *(partial(job, training.texts) for job in (dragpush.Index, vectorizer.fit_transform)),
+    )
+    by_term = vectorizer.fit_transform(training.texts).T.tocsr()
+
+    def search_by_hand() -> object:
+        return np.argpartition(-(vectorizer.transform([query]) @ by_term).toarray()[0], 10)[:10]
+
+    yield "Index.search", partial(index.search, query), search_by_hand
 
 
 def estimators(training: Split, test: Split, folder: Path) -> Iterator[Race]:
@@ -95,44 +107,72 @@ def commands(training: Split, test: Split, folder: Path) -> Iterator[Race]:
     """Whole processes. The peer is script.py."""
 
     def process(*arguments: object) -> Job:
-        return partial(
-            subprocess.run, [sys.executable, *map(str, arguments)], check=True, capture_output=True
-        )
+        command = [sys.executable, *map(str, arguments)]
+        return partial(subprocess.run, command, check=True, capture_output=True, input=b"ynq")
 
-    ours, theirs = folder / "model", folder / "pickle"
-    for suffix, (_, write, settings) in script.FORMATS.items():
+    ours, theirs = partial(process, "-m", "dragpush"), partial(process, script.__file__)
+    model, pickled, query = folder / "model", folder / "pickle", query_for(test)
+    table = pd.DataFrame({"text": training.texts, "label": training.labels})
+    for suffix in reversed(script.FORMATS):  # the rest is on CSV
         data, output = folder / f"data{suffix}", folder / f"out{suffix}"
-        getattr(pd.DataFrame(list(zip(*training, strict=True)), columns=["text", "label"]), write)(
-            data, **settings
-        )
-        yield (
-            f"dragpush train, {suffix}",
-            process("-m", "dragpush", "train", data, "-o", ours),
-            process(script.__file__, "train", data, theirs),
-        )
-        yield (
-            f"dragpush predict, {suffix}",
-            process("-m", "dragpush", "predict", ours, data, "-o", output),
-            process(script.__file__, "predict", data, theirs, output),
-        )
+        script.write(table, data)
+        refit = theirs("train", data, pickled)
+        yield f"dragpush train, {suffix}", ours("train", data, "-o", model), refit
+        predict = theirs("predict", data, pickled, output)
+        yield f"dragpush predict, {suffix}", ours("predict", model, data, "-o", output), predict
+    yield "dragpush evaluate", ours("evaluate", model, data), theirs("evaluate", data, pickled)
+    yield (
+        "dragpush explain",
+        ours("explain", model, "--say", query),
+        theirs("explain", query, pickled),
+    )
+    script.write(table[:20], few := folder / "few.csv")
+    yield (
+        "dragpush update, against a refit",
+        ours("update", model, few, "-o", folder / "new"),
+        refit,
+    )
+    yield "dragpush audit", ours("audit", data, "-o", output), theirs("audit", data, output)
+    search = theirs("search", data, query)
+    yield "dragpush search", ours("search", data, query), search
+    yield (
+        "dragpush review, against a search",
+        ours("review", data, query, "-o", folder / "marks.csv"),
+        search,
+    )
 
 
 def http(training: Split, test: Split, folder: Path) -> Iterator[Race]:
-    """The peer is scikit-learn in this process, with no HTTP at all."""
+    """The peer is scikit-learn plain behind FastAPI."""
     dragpush.train(*training).save(folder / "model")
-    peer, texts = pipeline().fit(*training), test.texts[:1000]
-    body = json.dumps({"texts": texts}).encode()
-    with serving(["dragpush", "serve", str(folder / "model")]):
-        yield (
-            "POST /predict, up to 1,000 texts",
-            lambda: urlopen(Request(f"{URL}/predict", body)).read(),
-            partial(peer.predict, texts),
-        )
+    (folder / "pickle").write_bytes(pickle.dumps(pipeline().fit(*training)))
+    os.environ["PEER_MODEL"] = str(folder / "pickle")
+    with (
+        serving(["dragpush", "serve", str(folder / "model")]) as ours,
+        serving([*uvicorn_for("peer"), "--factory"], PORT + 1) as theirs,
+    ):
+        for name, count in (("one text", 1), ("up to 1,000 texts", 1000)):
+            body = json.dumps({"texts": test.texts[:count]}).encode()
+            yield f"POST /predict, {name}", *(partial(post, url, body) for url in (ours, theirs))
+
+
+def post(url: str, body: bytes) -> bytes:
+    with urlopen(Request(f"{url}/predict", body, {"Content-Type": "application/json"})) as reply:
+        return reply.read()
+
+
+@cache
+def seconds_if_slow(job: Job) -> float | None:
+    """A peer that takes long is timed once for all its rows. A quick one is only warmed up."""
+    took = seconds(job, budget=1e-9)
+    return took if took > 5 else None
 
 
 def speedup(ours: Job, theirs: Job) -> float:
     ours()  # loads kernels and imports
-    return seconds(theirs, budget=0.3) / seconds(ours, budget=0.3)
+    if slow := seconds_if_slow(theirs):
+        return slow / seconds(ours)
+    return median(seconds(theirs, budget=0.1) / seconds(ours, budget=0.1) for _ in range(3))
 
 
 if __name__ == "__main__":
@@ -143,14 +183,16 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=groups, default=list(groups))
     given = parser.parse_args()
     logging.getLogger("dragpush").setLevel(logging.ERROR)
-    rows: dict[str, list[str]] = {}
+    rows: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for corpus in given.corpora:
-        splits = [read_split(given.folder / corpus, part) for part in ("train", "test")]
-        rows.setdefault("training documents", []).append(f"{len(splits[0].texts):,}")
+        splits = [
+            read_split(given.folder / corpus, part).sample(MOST_DOCUMENTS)
+            for part in ("train", "test")
+        ]
+        rows["training documents"][corpus] = f"{len(splits[0].texts):,}"
         for group in given.only:
             with tempfile.TemporaryDirectory() as scratch:
                 for name, *jobs in groups[group](*splits, Path(scratch)):
-                    rows.setdefault(name, []).append(figure(speedup(*jobs)))
-    print_table(
-        ["times the peer's speed", *given.corpora], [[name, *own] for name, own in rows.items()]
-    )
+                    rows[name][corpus] = figure(speedup(*jobs))
+    cells = [[name, *(own.get(c, "") for c in given.corpora)] for name, own in rows.items()]
+    print_table(["times the peer's speed", *given.corpora], cells)

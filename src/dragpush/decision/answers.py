@@ -109,10 +109,11 @@ def likeliest(
     """For each document, its first k labels with their probabilities."""
     table, order, best = probabilities_of(scored, policy), leading(scored, k), scored.best
     labels, shares = np.array(names, object)[order], np.take_along_axis(table, order, 1)
-    pairs = list(zip(labels.ravel().tolist(), shares.ravel().tolist(), strict=True))
-    starts = np.arange(len(best)) * order.shape[1]
-    stops = starts + order.shape[1] * (best != NO_ANSWER)
-    return [pairs[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
+    places = map(zip, labels.T.tolist(), shares.T.tolist())
+    pairs = list(map(list, zip(*places, strict=True)))
+    for row in np.flatnonzero(best == NO_ANSWER).tolist():
+        pairs[row] = []
+    return pairs
 
 
 def spell_out(lists: IdLists, names: list[Any], multilabel: bool) -> list[Any]:

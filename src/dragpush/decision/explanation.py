@@ -1,9 +1,10 @@
 """The words behind a score."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from dragpush.features.key_index import find, number
@@ -22,8 +23,7 @@ from dragpush.runtime.table import Linear
 _COMMON_TERMS = 20_000  # among which the strongest are sought
 
 
-@dataclass(frozen=True)
-class Contribution:
+class Contribution(msgspec.Struct, frozen=True):
     text: str  # a word or a phrase, as it is first spelled in the text
     value: float  # positive is for the label, and negative against
     spans: list[Span]  # everywhere that it stands
@@ -41,7 +41,7 @@ class Explanation:
     contributions: list[Contribution]  # largest first
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(msgspec.to_builtins(self))
 
     def highlights(self) -> list[tuple[str, float]]:
         """The whole text in stretches, each with its weight as a share of the largest."""
@@ -85,17 +85,20 @@ def contributions_to(
     # A word takes what its pieces bring, and what it brings by starting or ending the text.
     names = np.where(firsts == lasts, tokens.keys[firsts], terms)
     groups = number(names, len(names))[1]
-    stands: list[dict[Span, None]] = [{} for _ in range(int(groups.max(initial=0)) + 1)]
-    for group, first, last in sorted(
-        set(zip(groups.tolist(), firsts.tolist(), lasts.tolist(), strict=True))
-    ):
-        stands[group][spans[first][0], spans[last][1]] = None
-    values = np.bincount(groups, shares)
+    starts, stops = spans[firsts, 0], spans[lasts, 1]
+    order = np.lexsort((stops, starts, groups))
+    stands = np.array([groups, starts, stops])[:, order]
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = (stands[:, 1:] != stands[:, :-1]).any(axis=0)
+    owners, starts, stops = stands[:, is_new]
+    where = list(zip(starts.tolist(), stops.tolist(), strict=True))
+    values, sizes = np.bincount(groups, shares), np.bincount(owners)
+    ranked = np.argsort(-values, kind="stable")
+    ends = np.cumsum(sizes)[ranked]
+    columns = values[ranked].tolist(), (ends - sizes[ranked]).tolist(), ends.tolist()
     return [
-        Contribution(
-            text[slice(*next(iter(stands[group])))], values.item(group), list(stands[group])
-        )
-        for group in np.argsort(-values, kind="stable").tolist()
+        Contribution(text[where[first][0] : where[first][1]], value, where[first:end])
+        for value, first, end in zip(*columns, strict=True)
     ]
 
 
