@@ -20,7 +20,7 @@ from dragpush.runtime.arrays import Floats, Integers
 from dragpush.runtime.entries import enlarged
 from dragpush.runtime.errors import DragpushError, counted, notices
 from dragpush.runtime.rounding import shortened
-from dragpush.runtime.rows import Rows, take_rows
+from dragpush.runtime.rows import Rows, take_rows, terms_in
 from dragpush.runtime.shards import Shards
 from dragpush.runtime.table import DenseTable, Linear
 
@@ -60,9 +60,8 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
     recipe = recipe_named(old.origin.options.get("method"))
     tolerance = recipe.tolerance * (1 if isinstance(linear.table, DenseTable) else _COARSER)
     for batch in _batches(weighed, linear, old.origin.updates):
-        block = Block(
-            take_rows(weighed, batch), given.sets.take(batch), np.ones(len(batch), np.float32)
-        )
+        own = weighed if len(batch) == len(texts) else take_rows(weighed, batch)
+        block = Block(own, given.sets.take(batch), np.ones(len(batch), np.float32))
         past = Past(moments, seen, old.policy.priors, recipe.margin, tolerance)
         linear = adjust(linear, block, past, policy, old.origin.updates)
         moments += moments_of(Shards.whole(block.rows, len(batch)), terms)
@@ -91,9 +90,10 @@ def _batches(rows: Rows, linear: Linear, seed: int) -> list[Integers]:
     documents = len(rows.offsets) - 1
     if isinstance(linear.table, DenseTable):
         return [np.arange(documents)]
-    tables = -(-len(np.unique(rows.terms)) * linear.table.labels // _CELLS_PER_BATCH)
+    tables = -(-len(terms_in([rows], linear.table.terms)) * linear.table.labels // _CELLS_PER_BATCH)
     count = min(2 * tables - 1, documents)  # more, because batches share the common terms
-    return np.array_split(np.random.default_rng(seed).permutation(documents), max(count, 1))
+    order = np.random.default_rng(seed).permutation(documents)
+    return list(map(np.sort, np.array_split(order, max(count, 1))))
 
 
 def _name_new_labels(given: Encoded, known: list[Label], support: list[int]) -> None:

@@ -8,6 +8,7 @@ learner has a small table.
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import starmap
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -29,11 +30,11 @@ from dragpush.runtime.rounding import Grid, round_weights
 from dragpush.runtime.rows import (
     Rows,
     concatenate,
-    count_uses,
     owners_of,
     rows_between,
     rows_with_room,
     take_rows,
+    terms_in,
     trimmed,
 )
 from dragpush.runtime.shards import Shelf
@@ -78,7 +79,8 @@ def fit_sparse(
         members, rivals = (lists.part(slice(group, group + 1)).ids for lists in (own, near))
         met[members] = met[rivals] = True
         chosen = np.flatnonzero(met | held)  # the held-out ones, if only to be scored
-        terms = _terms_of(blocks.rows, members.astype(np.int64), task.terms)
+        own_rows = starmap(take_rows, _by_block(blocks.rows, members.astype(np.int64)))
+        terms = terms_in(own_rows, task.terms)
         rows = _gathered(blocks.rows, chosen, new_ids_for(terms, task.terms), most_entries)
         part = Blocks(rows, blocks.labels.take(chosen), blocks.weights[chosen] * met[chosen])
         first = group * _GROUP
@@ -121,13 +123,6 @@ def _by_block(shelf: Shelf[Rows], chosen: Integers) -> Iterator[tuple[Rows, Inte
         start, stop = np.searchsorted(chosen, (span.start, span.stop))
         if start < stop:
             yield shelf.get(place), chosen[start:stop] - span.start
-
-
-def _terms_of(shelf: Shelf[Rows], chosen: Integers, terms: int) -> Ids:
-    frequencies = np.zeros(terms, np.uint32)
-    for rows, own in _by_block(shelf, chosen):
-        count_uses(take_rows(rows, own).terms, frequencies)
-    return np.flatnonzero(frequencies).astype(np.uint32)
 
 
 def _gathered(shelf: Shelf[Rows], chosen: Integers, new_ids: Ids, most_entries: int) -> Shelf[Rows]:

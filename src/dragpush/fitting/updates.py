@@ -10,13 +10,15 @@ import numpy as np
 
 from dragpush.decision.answers import Policy, decide
 from dragpush.decision.scoring import score
+from dragpush.features.counting import translated_rows
+from dragpush.features.selection import new_ids_for
 from dragpush.learners.exact import Ascent, Rule
 from dragpush.learners.learner import Block, Task
 from dragpush.runtime.arrays import Doubles, Floats
-from dragpush.runtime.entries import dense_table, entries_of, with_rows
+from dragpush.runtime.entries import dense_rows, with_rows
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.rounding import grid_for, round_weights
-from dragpush.runtime.rows import Rows
+from dragpush.runtime.rows import terms_in
 from dragpush.runtime.table import Linear
 
 _STIFFNESS = 2.0  # ρ
@@ -44,11 +46,12 @@ class Past(NamedTuple):
 
 def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) -> Linear:
     """It may overwrite the weights."""
-    used, terms = np.unique(block.rows.terms, return_inverse=True)
+    used = terms_in([block.rows], linear.table.terms)
     touched, bias, margin = used.astype(np.int64), linear.bias, past.margin
     grid = grid_for(past.moments, past.documents, past.tolerance).take(used)
-    table = dense_table(entries_of(linear.table, touched), len(bias))
-    plain = Rows(block.rows.offsets, terms.astype(np.uint32), block.rows.values)
+    table = dense_rows(linear.table, touched)
+    plain = block.rows._replace(terms=block.rows.terms.copy())
+    translated_rows(plain, new_ids_for(used, linear.table.terms))
 
     cost, stiffness = _cost_and_stiffness(block.labels, past)
     emphasis = np.where(np.arange(len(bias)) < len(past.shares), 1, _NEW_LABEL_WEIGHT)
@@ -57,7 +60,10 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
     # Dividing a term's weights by √r and multiplying its values by √r leaves every score as it is,
     # and makes an ordinary step on them a step scaled by r.
     roots = (1 / np.sqrt(1 + stiffness * past.moments[touched, 1])).astype(np.float32)
-    block = block._replace(rows=plain._replace(values=plain.values * roots[terms]))
+    scaled = roots[plain.terms]
+    block = block._replace(
+        rows=plain._replace(values=np.multiply(scaled, plain.values, out=scaled))
+    )
     random, visits = np.random.default_rng(seed), np.flatnonzero(np.diff(plain.offsets))
     table.matrix[:] /= roots[:, None]
     mean = grid.means * roots

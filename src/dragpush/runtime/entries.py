@@ -49,6 +49,15 @@ def enlarged(table: Table, new_ids: Integers, terms: int, labels: int) -> Table:
     return SparseTable(table.entries._replace(offsets=np.cumsum(sizes)), terms, labels)
 
 
+def dense_rows(table: Table, terms: Integers) -> DenseTable:
+    """A copy of those terms' weights."""
+    if isinstance(table, SparseTable):
+        return dense_table(take_rows(table.entries, terms), table.labels)
+    rows = zero_table(len(terms), table.labels)
+    table.padded.take(terms, axis=0, out=rows.padded, mode="clip")  # which needs no buffer
+    return rows
+
+
 def with_rows(table: Table, terms: Integers, rows: DenseTable) -> Table:
     """The table with new weights for those terms. A dense one is changed in place."""
     if isinstance(table, DenseTable):

@@ -87,6 +87,14 @@ def count_uses(terms: Ids, uses: Ids) -> None:
         uses[term] += 1
 
 
+def terms_in(parts: Iterable[Rows], terms: int) -> Ids:
+    """Those that any row has, ascending."""
+    uses = np.zeros(terms, np.uint32)
+    for rows in parts:
+        count_uses(rows.terms, uses)
+    return np.flatnonzero(uses).astype(np.uint32)
+
+
 def owners_of(rows: Rows) -> Integers:
     """For each value, its row."""
     return IdLists(rows.offsets, rows.terms).owners

@@ -34,7 +34,11 @@ class DenseTable(NamedTuple):
     @property
     def matrix(self) -> Floats:
         """A terms × labels view."""
-        return self.cells[:-SLACK].reshape(self.terms, self.width)[:, : self.labels]
+        return self.padded[:, : self.labels]
+
+    @property
+    def padded(self) -> Floats:
+        return self.cells[:-SLACK].reshape(self.terms, self.width)
 
 
 class SparseTable(NamedTuple):
