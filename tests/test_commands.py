@@ -141,3 +141,11 @@ def test_example_does_not_overwrite_a_users_file(run):
     Path("test.csv").write_text("mine")
     assert "test.csv exists" in run("example").error
     assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+
+
+def test_empty_rows_need_no_weight(run):
+    rows = "text,label,w\nred apple,fruit,2\nred wine,drink,1\n"
+    for name, ending in (("clean", ""), ("padded", ",,\n,,\n")):
+        Path(f"{name}.csv").write_text(rows + ending)
+        assert run(f"train {name}.csv --weight w").status == 0
+    assert Path("padded.dragpush").read_bytes() == Path("clean.dragpush").read_bytes()

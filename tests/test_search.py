@@ -94,3 +94,9 @@ def test_the_numbers_that_search_prints_are_the_ones_that_it_takes(run, tmp_path
 def test_the_top_of_a_large_index_is_the_start_of_the_whole_ranking(tickets, k):
     index = dragpush.Index([f"{text} {'x ' * n}" for n in range(12) for text in tickets.texts])
     assert index.search("order", k=k) == index.search("order", k=10**9)[:k]
+
+
+def test_empty_rows_change_no_score():
+    texts = ["red apple", "green apple pie", "red wine"]
+    padded = dragpush.Index([*texts, "", None, " "])
+    assert padded.search("red apple") == dragpush.Index(texts).search("red apple")

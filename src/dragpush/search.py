@@ -30,12 +30,12 @@ class Index:
         self, texts: Documents, *, language: str | None = "english", threads: int | None = None
     ) -> None:
         options = Options(features="words", language=language, threads=threads)
-        weighed = weigh_corpus(count_corpus(as_texts(texts), options), None, options, consume=True)
-        self.rows, self.terms, self._vectorizer = (
-            weighed.rows,
-            weighed.terms,
-            weighed.vectorizer(),
-        )
+        corpus = count_corpus(as_texts(texts), options)
+        # Rows without a word keep their numbers, but do not make the others' words look rarer.
+        corpus = corpus._replace(keys=corpus.keys[corpus.keys != 0])
+        weighed = weigh_corpus(corpus, None, options, consume=True)
+        self.rows, self.terms = weighed.rows, weighed.terms
+        self._vectorizer = weighed.vectorizer()
         self._postings = transposed([self.rows], self.terms)
 
     def __len__(self) -> int:

@@ -13,7 +13,7 @@ from dragpush.inputs.columns import as_list
 from dragpush.inputs.labels import Encoded, encode_labels
 from dragpush.inputs.texts import Texts, join_columns
 from dragpush.inputs.weights import as_weights
-from dragpush.runtime.arrays import Doubles
+from dragpush.runtime.arrays import Doubles, Flags
 from dragpush.runtime.errors import DragpushError, listed, notices
 
 
@@ -83,9 +83,9 @@ def extract(
     cells, weights = [], [np.zeros(0)]
     for batch in batches:
         cells.append(label_cells_of(batch, columns))
+        collect(texts := texts_of(batch, columns))
         if weight:
-            weights.append(weights_of(batch, weight))
-        collect(texts_of(batch, columns))
+            weights.append(_weights_of(batch, weight, texts.blank()))
     return cells, np.concatenate(weights)
 
 
@@ -101,9 +101,11 @@ def label_cells_of(batch: Sheet, columns: Columns) -> Encoded:
     return encode_labels(cells[columns.label[0]], len(batch))
 
 
-def weights_of(batch: Sheet, name: str) -> Doubles:
+def _weights_of(batch: Sheet, name: str, without_text: Flags) -> Doubles:
+    """A row without text is skipped anyway, so its cell may hold anything."""
+    cells = as_list(require(batch, name, "--weight"), name)
     return as_weights(
-        as_list(require(batch, name, "--weight"), name),
+        [1 if skipped else cell for cell, skipped in zip(cells, without_text, strict=True)],
         lambda row: f'{batch.source}, data row {batch.start + row + 1}: the weight in "{name}"',
     )
 
