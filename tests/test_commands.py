@@ -147,5 +147,5 @@ def test_empty_rows_need_no_weight(run):
     rows = "text,label,w\nred apple,fruit,2\nred wine,drink,1\n"
     for name, ending in (("clean", ""), ("padded", ",,\n,,\n")):
         Path(f"{name}.csv").write_text(rows + ending)
-        assert run(f"train {name}.csv --weight w").status == 0
+        assert run("train", f"{name}.csv", "--weight", "w").status == 0
     assert Path("padded.dragpush").read_bytes() == Path("clean.dragpush").read_bytes()

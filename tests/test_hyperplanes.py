@@ -6,10 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+import dragpush
 from dragpush.learners.learner import Block, Task
+from dragpush.learners.planes import as_distances
 from dragpush.learners.tangent import Tangent
 from dragpush.options import Options
 from dragpush.runtime.id_lists import lists_of_matrix
+from dragpush.runtime.table import table_of
 from tests import reference
 from tests.support import fitted, to_rows
 
@@ -103,3 +106,17 @@ def test_empty_sides_and_zero_denominators_leave_sound_planes(options):
     scores = documents[:4] @ table.matrix + bias
     assert np.isfinite(scores).all()
     assert_array_equal(scores[:, :2] > 0, has[:4, :2])
+
+
+@pytest.mark.parametrize("rotation", ROTATIONS)
+def test_a_plane_does_not_depend_on_the_labels_that_share_its_sweep(rotation):
+    texts = ["c", "c c", "b b", "c b", "c a", "b", "c b", "b", "a a", "c c", "b c", "b"]
+    labels = [0, 2, 0, 2, 0, 0, 2, 0, 1, 2, 1, 0]
+    options = {"method": "tangent", "rotation": rotation, "features": "words", "holdout": 0}
+    together, apart = (dragpush.train(texts, labels, threads=n, **options) for n in (1, 3))
+    assert_array_equal(together.scores(texts), apart.scores(texts))
+
+
+def test_a_vanishing_normal_keeps_its_side():
+    linear = as_distances(table_of(np.array([[1e-42], [0]])), np.array([5e-43]))
+    assert_array_equal(np.sign(linear.table.matrix[:, 0] + linear.bias), [1, -1])

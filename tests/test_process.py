@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import dragpush
+from dragpush.runtime.kernel_cache import cache_folder, kept_table
 from tests.terminal import COMMAND, on_terminal
 
 # The smallest kernel, so that each case compiles quickly.
@@ -50,7 +51,7 @@ def test_help_loads_no_numerical_library():
 def test_the_main_job_loads_no_slow_library(command):
     imported = imported_by(*command.split())
     assert "numba" in imported
-    assert not imported & {"sklearn", "pandas", "pyarrow"}
+    assert not imported & {"sklearn", "pandas", "pyarrow", "scipy.linalg"}
 
 
 def test_the_first_run_compiles_for_all_commands_and_says_so(run, tmp_path):
@@ -180,3 +181,12 @@ def test_another_processor_and_a_fresh_process_give_the_same_answers(trained):
     assert [line.split(",")[-2] for line in there.splitlines()] == [
         line.split(",")[-2] for line in here.splitlines()
     ]
+
+
+def test_a_damaged_table_in_the_cache_is_built_again():
+    path = cache_folder() / f"table-{os.getpid()}"
+    assert kept_table(path.name, lambda: [1, 2, 3]) == [1, 2, 3]
+    assert kept_table(path.name, list) == [1, 2, 3]
+    path.write_bytes(path.read_bytes()[:-1] + b"?")
+    assert kept_table(path.name, lambda: [4]) == [4]
+    path.unlink()

@@ -1,10 +1,9 @@
 """The words behind a score."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from dragpush.features.key_index import find, number
@@ -23,7 +22,8 @@ from dragpush.runtime.table import Linear
 _COMMON_TERMS = 20_000  # among which the strongest are sought
 
 
-class Contribution(msgspec.Struct, frozen=True):
+@dataclass(slots=True)
+class Contribution:
     text: str  # a word or a phrase, as it is first spelled in the text
     value: float  # positive is for the label, and negative against
     spans: list[Span]  # everywhere that it stands
@@ -41,7 +41,7 @@ class Explanation:
     contributions: list[Contribution]  # largest first
 
     def as_dict(self) -> dict[str, Any]:
-        return dict(msgspec.to_builtins(self))
+        return asdict(self)
 
     def highlights(self) -> list[tuple[str, float]]:
         """The whole text in stretches, each with its weight as a share of the largest."""

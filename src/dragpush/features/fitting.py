@@ -1,8 +1,7 @@
 """Selects and weighs a corpus's terms, by the labels of some of its documents."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, partial
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -37,21 +36,17 @@ _FAINTEST, _FAINT_SHARE = 0.02, 0.25
 _NON_ZEROS_PER_TASK = 2**19
 
 
-@dataclass(frozen=True)
-class Weighed:
+class Weighed(NamedTuple):
     shards: Shards[Rows]
     terms: int
     vectorizer: Callable[[], Vectorizer]  # built only if asked for: a fold needs none
+    moments: Callable[[], Floats]  # likewise, and only once
     dropped: bytes  # a term list of the commonest words that were not selected
 
     @property
     def rows(self) -> Rows:
         """For a corpus that is whole."""
         return self.shards.local().get(0)
-
-    @cached_property
-    def moments(self) -> Floats:
-        return moments_of(self.shards, self.terms)
 
 
 def uses_labels(corpus: Corpus, options: Options) -> bool:
@@ -113,7 +108,8 @@ def weigh_corpus(
             alphabet, corpus.stemming, terms, weighting, corpus.lexicon if whole else None
         )
 
-    return Weighed(shards, len(kept), vectorizer, _dropped(corpus, kept, options))
+    moments = cache(partial(moments_of, shards, len(kept)))
+    return Weighed(shards, len(kept), vectorizer, moments, _dropped(corpus, kept, options))
 
 
 def _class_counts(

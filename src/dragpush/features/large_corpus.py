@@ -24,7 +24,7 @@ from dragpush.inputs.texts import Texts
 from dragpush.options import Options
 from dragpush.runtime.arrays import NO_ID, Ids, Keys
 from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.rows import concatenate, count_uses
+from dragpush.runtime.rows import concatenate, frequencies_in
 from dragpush.runtime.shards import Shards, Shelf, merge_as_they_come
 
 _HEADROOM = 2  # candidates for each place, so that a term can prove itself
@@ -137,7 +137,4 @@ def _count(read: _Reader, lexicon: Lexicon, texts: Texts) -> Counts:
 
 
 def _frequencies_on(terms: int, shelf: Shelf[Counts]) -> Ids:
-    frequencies = np.zeros(terms, np.uint32)
-    for counts in shelf:
-        count_uses(counts.rows.terms, frequencies)
-    return frequencies
+    return frequencies_in((counts.rows for counts in shelf), terms)

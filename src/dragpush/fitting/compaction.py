@@ -35,7 +35,7 @@ def tolerance_for(options: Options, sparse: bool = False) -> float:
 
 def compact(weighed: Weighed, table: Table, documents: int, options: Options) -> Compact:
     """It rounds a dense table in place; a sparse one was rounded as it was learned."""
-    moments, vectorizer = weighed.moments, weighed.vectorizer()
+    moments, vectorizer = weighed.moments(), weighed.vectorizer()
     losses = np.zeros(table.labels, np.float32)
     if options.features == "paper" and not options.max_size:  # which is for exact reproduction
         return Compact(vectorizer, Memory(moments, weighed.dropped), losses)

@@ -125,7 +125,7 @@ class _Trainer:
         rows, task = weighed.shards, Task(weighed.terms, len(names), multilabel, label_weights)
         job = task, options, held_out, self.resumes
         if options.method == "exact" and options.budget.calls_for_sparse_table(*task[:2]):
-            grid = grid_for(weighed.moments, len(weights), tolerance_for(options, sparse=True))
+            grid = grid_for(weighed.moments(), len(weights), tolerance_for(options, sparse=True))
             return weighed, fit_sparse(Blocks(rows.local(), labels, weights), *job, grid)
         if len(rows.shelves) > 1 and options.method in SHARED_METHODS:
             return weighed, fit_in_teams(rows, labels, weights, *job)
@@ -133,4 +133,4 @@ class _Trainer:
         if not rows.is_whole or (held_out is not None and not self.resumes):
             return weighed, learning()
         # These are the model's weights, so an idle core may as well sum what it will remember.
-        return weighed, both(learning, lambda: weighed.moments, options.threads)[0]
+        return weighed, both(learning, weighed.moments, options.threads)[0]

@@ -39,7 +39,7 @@ LEARNERS: dict[Method, Recipe] = {
     "generalized-centroid": Recipe(
         GeneralizedCentroid, binary=True, columns_per_label=1, bytes_per_weight=24
     ),
-    "tangent": Recipe(Tangent, binary=True, bytes_per_weight=80),
+    "tangent": Recipe(Tangent, binary=True, bytes_per_weight=32),
 }
 
 

@@ -10,7 +10,7 @@ from dragpush.runtime.table import DenseTable, Linear, scale_labels, squared_nor
 def as_distances(normals: DenseTable, thresholds: Doubles) -> Linear:
     """Scores as signed distances from the planes, so that labels can be ranked. No yes or no
     changes."""
-    factors = inverse_norms(squared_norms(normals))
+    factors = np.minimum(inverse_norms(squared_norms(normals)), 1e38)  # as single precision holds
     factors[factors == 0] = 1
     scale_labels(normals, factors)
     return Linear(normals, (-thresholds * factors).astype(np.float32))

@@ -118,7 +118,8 @@ def _turn(
     steps = np.divide(gaps - height, reach, out=np.zeros(len(gaps)), where=turns)
     if shares.any():
         scale_labels(table, 1 + steps * shares)
-        squares[:], changed[:] = squared_norms(table), ~np.uint32(0)
+        # Only where it changed, or a plane would depend on those that share its table.
+        squares[:], changed[:] = np.where(shares, squared_norms(table), squares), ~np.uint32(0)
     _add_to_normals(normals, steps, directions)
     return np.asarray(steps)
 

@@ -5,6 +5,7 @@ import hashlib
 import os
 import pickle
 import tempfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -47,13 +48,11 @@ def kept_table(name: str, build: Callable[[], Table]) -> Table:
     """A table for kernels, which is built once and then lies beside them."""
     if not (folder := cache_folder()):
         return build()
-    with suppress(OSError, EOFError, pickle.UnpicklingError):
-        return cast(Table, pickle.loads((folder / name).read_bytes()))
+    with suppress(OSError, zlib.error):  # its checksum tells a damaged or half-written file
+        return cast(Table, pickle.loads(zlib.decompress((folder / name).read_bytes())))
     table = build()
     with suppress(OSError):
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
-            pickle.dump(table, draft)
-        Path(draft.name).replace(folder / name)
+        (folder / name).write_bytes(zlib.compress(pickle.dumps(table)))
     return table
 
 

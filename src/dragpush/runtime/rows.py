@@ -87,12 +87,16 @@ def count_uses(terms: Ids, uses: Ids) -> None:
         uses[term] += 1
 
 
-def terms_in(parts: Iterable[Rows], terms: int) -> Ids:
-    """Those that any row has, ascending."""
+def frequencies_in(parts: Iterable[Rows], terms: int) -> Ids:
+    """For each term, how many rows have it."""
     uses = np.zeros(terms, np.uint32)
     for rows in parts:
         count_uses(rows.terms, uses)
-    return np.flatnonzero(uses).astype(np.uint32)
+    return uses
+
+
+def terms_in(parts: Iterable[Rows], terms: int) -> Ids:
+    return np.flatnonzero(frequencies_in(parts, terms)).astype(np.uint32)
 
 
 def owners_of(rows: Rows) -> Integers:

@@ -13,7 +13,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# In a worker, an event for each call of `map_in_order` that it works for, outermost first.
+# In a worker, an event for each batch of jobs that it works for, outermost first.
 _cancellations: ContextVar[tuple[Event, ...]] = ContextVar("cancellations", default=())
 
 

@@ -4,15 +4,12 @@ import numpy as np
 
 from dragpush.runtime.arrays import Integers, unsigned
 from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, count_uses, row_at
+from dragpush.runtime.rows import Rows, frequencies_in, row_at
 
 
 def transposed(parts: list[Rows], columns: int) -> Rows:
     """Of the parts' rows, one after another."""
-    counts = np.zeros(columns, np.uint32)
-    for part in parts:
-        count_uses(part.terms, counts)
-    offsets = np.append(0, np.cumsum(counts, dtype=np.int64))
+    offsets = np.append(0, np.cumsum(frequencies_in(parts, columns), dtype=np.int64))
     result = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
     first, free = 0, offsets.copy()
     for part in parts:
