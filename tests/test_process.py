@@ -190,3 +190,13 @@ def test_a_damaged_table_in_the_cache_is_built_again():
     path.write_bytes(path.read_bytes()[:-1] + b"?")
     assert kept_table(path.name, lambda: [4]) == [4]
     path.unlink()
+
+
+@pytest.mark.parametrize("pattern", ["*.nbc", "*.nbi"])
+def test_a_kernel_file_that_was_cut_short_is_compiled_again(tmp_path, pattern):
+    def compiles():
+        return "Compiling" in python("-c", ONE_KERNEL, DRAGPUSH_CACHE_DIR=tmp_path).stderr
+
+    compiles()
+    next(tmp_path.rglob(pattern)).write_bytes(b"")
+    assert [compiles(), compiles()] == [True, False]

@@ -70,7 +70,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         self.said = True
         notices.warning(
             "Compiling dragpush's kernels for this machine. %s",
-            "This takes some seconds and happens once."
+            "This takes some seconds, once for each kind of model."
             if cache_folder()
             else "To do this only once, set DRAGPUSH_CACHE_DIR to a writable folder.",
         )

@@ -40,6 +40,10 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         context.refresh = partial(rtsys.initialize, context)
         try:
             return super().load_overload(signature, context)
+        except (EOFError, pickle.UnpicklingError):  # cut short, as by a power failure
+            with suppress(OSError):
+                self.flush()
+            return None
         finally:
             del context.refresh
 
