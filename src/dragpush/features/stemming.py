@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 from itertools import filterfalse
 from unicodedata import normalize
@@ -68,7 +69,11 @@ def stemming_for(
             f"Choose from: {', '.join(Stemmer.algorithms())}."
         )
     if stop_words is None:
-        lists = tomllib.loads((files(__package__) / "stop_words.toml").read_text("utf-8"))
         name = {"porter": "english", "dutch_porter": "dutch"}.get(language, language)
-        stop_words = normalize("NFC", lists.get(name, "").casefold()).split()
+        stop_words = normalize("NFC", _stop_lists().get(name, "").casefold()).split()
     return Stemming(language, drops_numbers, frozenset(stop_words))
+
+
+@cache
+def _stop_lists() -> dict[str, str]:
+    return tomllib.loads((files(__package__) / "stop_words.toml").read_text("utf-8"))
