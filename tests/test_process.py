@@ -132,7 +132,10 @@ def test_an_interrupted_train_leaves_the_old_model(number):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_python_can_train_again_after_an_interrupt(tickets, model):
+def test_python_can_train_again_after_an_interrupt(tickets, model, request):
+    # A shell starts a background job with this signal ignored, and then training would never end.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         dragpush.train(*tickets, passes=10**9, threads=2)
