@@ -79,8 +79,9 @@ def test_each_plane_passes_through_the_points_that_the_paper_names(rotation, dat
         if not learner.next_pass():
             break
         normal, threshold = learner.normals.table.matrix[:, 0], learner.thresholds[0]
-        for point in (point for point in named if point is not None):
-            assert normal @ point == pytest.approx(threshold, abs=10 * hair)
+        for point, height in zip(named, (threshold + 2 * hair, threshold - 2 * hair), strict=True):
+            if point is not None:
+                assert normal @ point == pytest.approx(height, abs=1e-3 * math.hypot(*normal))
         learner.step(block, np.arange(60))
 
 
