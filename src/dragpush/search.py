@@ -17,8 +17,6 @@ from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.rows import Row
 from dragpush.runtime.transposing import transposed
 
-_USUAL = Feedback()
-
 
 class Index:
     """Texts, ready to be searched. Rows count from 0. Threads may share an index.
@@ -57,9 +55,7 @@ class Index:
         if not isinstance(k, Integral) or k < 1:
             raise DragpushError(f"k must be a whole number, 1 or more, not {k!r}.")
         wanted, unwanted = self._marks(relevant, irrelevant)
-        _, vector = self.rocchio(
-            query, wanted, unwanted, Feedback(**feedback) if feedback else _USUAL
-        )
+        _, vector = self.rocchio(query, wanted, unwanted, Feedback(**feedback))
         rows, scores = self._best(vector, k, unwanted)
         return list(zip(rows.tolist(), scores.tolist(), strict=True))
 
