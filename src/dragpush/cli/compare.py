@@ -69,11 +69,8 @@ def compare(
     metric = best.headline(multilabel)[0]
     if as_json:
         methods = [result.as_dict() for result in results]
-        show(
-            json.dumps(
-                {"metric": metric, "folds": None if test else folds, "methods": methods}, indent=2
-            )
-        )
+        report = {"metric": metric, "folds": None if test else folds, "methods": methods}
+        show(json.dumps(report, indent=2))
         return
     rows = [("method", metric, "±", "macro-F1", "train s", "predict s")]
     for name, evaluation, *seconds in results:

@@ -114,6 +114,8 @@ def count_corpus(texts: Texts, options: Options) -> Corpus:
 
     keys, frequencies = list[Keys](), np.zeros(len(lexicon.is_word), np.uint32)
 
+    total = len(blocks)
+
     def count(block: IdLists) -> tuple[Rows, Keys]:
         own_keys = document_keys(block, word_keys)
         return count_words(block, no_unknown_words, lexicon)[0], own_keys
@@ -125,7 +127,6 @@ def count_corpus(texts: Texts, options: Options) -> Corpus:
             count_uses(rows.terms, frequencies)
             yield rows
 
-    total = len(blocks)
     counts = concatenate(tracked("Counting terms", parts(), total), total)
     whole = Shards.whole(Counts(counts), len(texts))
     return Corpus(style, stemming, terms, lexicon, whole, frequencies, np.concatenate(keys))

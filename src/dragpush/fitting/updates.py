@@ -50,8 +50,8 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
     touched, bias, margin = used.astype(np.int64), linear.bias, past.margin
     grid = grid_for(past.moments, past.documents, past.tolerance).take(used)
     table = dense_rows(linear.table, touched)
-    plain = block.rows._replace(terms=block.rows.terms.copy())
-    translated_rows(plain, new_ids_for(used, linear.table.terms))
+    own = block.rows._replace(terms=block.rows.terms.copy())
+    plain = translated_rows(own, new_ids_for(used, linear.table.terms))
 
     cost, stiffness = _cost_and_stiffness(block.labels, past)
     emphasis = np.where(np.arange(len(bias)) < len(past.shares), 1, _NEW_LABEL_WEIGHT)
@@ -61,9 +61,8 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
     # and makes an ordinary step on them a step scaled by r.
     roots = (1 / np.sqrt(1 + stiffness * past.moments[touched, 1])).astype(np.float32)
     scaled = roots[plain.terms]
-    block = block._replace(
-        rows=plain._replace(values=np.multiply(scaled, plain.values, out=scaled))
-    )
+    scaled *= plain.values
+    block = block._replace(rows=plain._replace(values=scaled))
     random, visits = np.random.default_rng(seed), np.flatnonzero(np.diff(plain.offsets))
     table.matrix[:] /= roots[:, None]
     mean = grid.means * roots

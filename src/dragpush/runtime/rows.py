@@ -105,7 +105,7 @@ def owners_of(rows: Rows) -> Integers:
 
 
 def concatenate(parts: Iterable[Rows], count: int = 1) -> Rows:
-    """Each part is copied as it comes, so that the rows are never in memory twice.
+    """Each part is copied as it comes, so an iterator's rows are never in memory twice.
 
     Knowing the `count` of parts, if they are of like size, saves moving the rows to a larger place.
     """
@@ -115,10 +115,8 @@ def concatenate(parts: Iterable[Rows], count: int = 1) -> Rows:
     for part in parts:
         end = size + len(part.terms)
         if end > len(whole.terms):
-            full, whole = (
-                whole,
-                rows_with_room(0, 3 * end * max(count, len(offsets)) // (2 * len(offsets))),
-            )
+            expected = end * max(count, len(offsets)) // len(offsets)
+            full, whole = whole, rows_with_room(0, expected + expected // 2)
             whole.terms[:size], whole.values[:size] = full.terms[:size], full.values[:size]
         whole.terms[size:end], whole.values[size:end] = part.terms, part.values
         offsets.append(part.offsets[1:] + size)
