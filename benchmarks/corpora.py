@@ -26,7 +26,9 @@ class Split(NamedTuple):
     def sample(self, most: int) -> "Split":
         """Evenly spaced, because a corpus may be sorted."""
         count = min(most, len(self.texts))
-        rows = [len(self.texts) * n // count for n in range(count)]
+        return self.take([len(self.texts) * n // count for n in range(count)])
+
+    def take(self, rows: Any) -> "Split":
         return Split(*([column[row] for row in rows] for column in self))
 
 

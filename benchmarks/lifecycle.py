@@ -21,10 +21,6 @@ from dragpush.workflows.review import Marks, next_row
 READ_SHARES = (0.1, 0.2)
 
 
-def part(split: Split, rows: np.ndarray) -> Split:
-    return Split(*([column[row] for row in rows] for column in split))
-
-
 def updates(training: Split, test: Split) -> dict[str, str]:
     random, labels = np.random.default_rng(0), np.array(training.labels)
     first, second = np.array_split(random.permutation(len(labels)), 2)
@@ -32,29 +28,29 @@ def updates(training: Split, test: Split) -> dict[str, str]:
     def accuracy(model: dragpush.Model, split: Split = test) -> float:
         return 100 * model.evaluate(*split).accuracy
 
-    whole, half = dragpush.train(*training), dragpush.train(*part(training, first))
+    whole, half = dragpush.train(*training), dragpush.train(*training.take(first))
     base, half_base = accuracy(whole), accuracy(half)
     new_f1, old_change, one_label, retrained = [], [], [], []
     for name in random.permutation(np.unique(labels))[:5]:
-        without = dragpush.train(*part(training, np.flatnonzero(labels != name)))
-        added = without.update(*part(training, np.flatnonzero(labels == name)))
-        others = part(test, np.flatnonzero(np.array(test.labels) != name))
+        without = dragpush.train(*training.take(np.flatnonzero(labels != name)))
+        added = without.update(*training.take(np.flatnonzero(labels == name)))
+        others = test.take(np.flatnonzero(np.array(test.labels) != name))
         new_f1.append(100 * added.evaluate(*test).labels[name].f1)
         retrained.append(100 * whole.evaluate(*test).labels[name].f1)
         old_change.append(accuracy(added, others) - accuracy(without, others))
         one_label.append(
-            accuracy(half.update(*part(training, second[labels[second] == name]))) - half_base
+            accuracy(half.update(*training.take(second[labels[second] == name]))) - half_base
         )
 
-    unseen = part(training, second)
+    unseen = training.take(second)
     wrong = second[np.array(half.predict(unseen.texts)) != unseen.labels][:50]
     model, held = half, 0
     for row in wrong:
-        model = model.update(*part(training, [row]))
+        model = model.update(*training.take([row]))
         held += model.predict(training.texts[row]) == labels[row]
     batched = half
     for rows in second[:250].reshape(50, 5):
-        batched = batched.update(*part(training, rows))
+        batched = batched.update(*training.take(rows))
     return {
         "half, then the rest, against all": f"{accuracy(half.update(*unseen)) - base:+.1f}",
         "a withheld label: its F1, mean (worst) of 5": f"{fmean(new_f1):.1f} ({min(new_f1):.1f})",

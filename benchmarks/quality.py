@@ -78,7 +78,7 @@ def per_class(size_of: Callable[[int, int, int], float]) -> Callable[[Split, int
         for rank, name in enumerate(names[np.argsort(-sizes)]):
             wanted = max(round(size_of(rank, len(names), sizes.max())), 1)
             rows.extend(random.permutation(np.flatnonzero(labels == name))[:wanted])
-        return Split(*([column[row] for row in rows] for column in split))
+        return split.take(rows)
 
     return draw
 

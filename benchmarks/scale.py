@@ -26,8 +26,7 @@ def percent(model: dragpush.Model, test: Split) -> str:
 
 
 def sorted_by_label(split: Split) -> Split:
-    order = np.argsort(split.labels, kind="stable")
-    return Split([split.texts[row] for row in order], [split.labels[row] for row in order])
+    return split.take(np.argsort(split.labels, kind="stable"))
 
 
 def write(splits: Any, path: Path) -> float:
