@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import pickle
 import re
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.request import urlopen
 
 from fastapi import Body, FastAPI
@@ -20,6 +19,7 @@ from fastapi import Body, FastAPI
 import dragpush
 from benchmarks.corpora import read_split
 from benchmarks.report import print_table
+from benchmarks.script import contributions, load
 
 CONNECTIONS, SECONDS, PORT = 64, 30, 8731
 
@@ -33,11 +33,16 @@ async def nothing() -> dict[str, list[str]]:
 
 def peer() -> FastAPI:
     """The pickled pipeline that PEER_MODEL names, served in the usual way."""
-    app, model = FastAPI(), pickle.loads(Path(os.environ["PEER_MODEL"]).read_bytes())
+    app, model = FastAPI(), load(os.environ["PEER_MODEL"])
+    names = model[0].get_feature_names_out()
 
     @app.post("/predict")
     async def predict(texts: Annotated[list[str], Body(embed=True)]) -> dict[str, list[str]]:
         return {"results": model.predict(texts).tolist()}
+
+    @app.post("/explain")
+    async def explain(texts: Annotated[list[str], Body(embed=True)]) -> dict[str, list[Any]]:
+        return {"results": [contributions(model, names, text) for text in texts]}
 
     return app
 
