@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dragpush
+from dragpush.decision.explanation import Contribution, Explanation
 from dragpush.learners import LEARNERS
 from tests.terminal import on_terminal
 from tests.test_multilabel import TRAINING
@@ -78,3 +79,20 @@ def test_the_command(trained, model):
     shown = on_terminal(*command)
     assert (bool(re.search(r"\x1b\[1;4[;\d]*mCHARGED", shown)), "\x07" in shown) == (True, False)
     assert "password" in trained("info", "tickets.dragpush").out
+
+
+def test_highlights_share_a_contribution_among_its_places():
+    word, pair = Contribution("ab", 2.0, [(0, 2), (6, 8)]), Contribution("cd ab", -0.5, [(3, 8)])
+    stretches = Explanation("ab cd ab!", "x", 1.0, 1.5, 0.0, [word, pair]).highlights()
+    assert stretches == [("ab", 1.0), (" ", 0.0), ("cd ", -0.5), ("ab", 0.5), ("!", 0.0)]
+
+
+def test_a_character_that_folds_to_a_repeated_token_stands_once():
+    model = dragpush.train(["wait...", "go now"], ["slow", "quick"])
+    found = {each.text: each.spans for each in model.explain("wait… …").contributions}
+    assert found["…"] == [(4, 5), (6, 7)]
+
+
+def test_strongest_terms_have_phrases_but_no_pieces_punctuation_or_edges():
+    model = dragpush.train(["Running late!", "early"] * 2, ["late", "early"] * 2)
+    assert sorted(model.strongest_terms(10**12)["late"]) == ["late", "running", "running late"]

@@ -118,3 +118,17 @@ def test_embeddings_work_or_are_refused(method):
             CLASSIFIERS[method]().fit(X, y)
     else:
         assert CLASSIFIERS[method]().fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.95
+
+
+@pytest.mark.parametrize("method", CLASSIFIERS)
+@pytest.mark.parametrize("classes", [2, 5])
+def test_scores_of_a_sparse_matrix_are_those_of_the_coefficients(method, classes):
+    X = 40 * sparse.random_array((60, 30), density=0.3, format="csr", random_state=0)
+    fitted = CLASSIFIERS[method]().fit(X, np.arange(60) % classes)
+    expected = (X.toarray() @ fitted.coef_.T + fitted.intercept_).squeeze()
+    assert fitted.decision_function(X) == pytest.approx(expected, abs=1e-5 * abs(expected).max())
+    with pytest.raises(ValueError, match="Scale X"):
+        fitted.predict(X * 1e40)
+    X.indices[0] = 30
+    with pytest.raises(ValueError, match="must be < 30"):
+        fitted.predict(X)

@@ -22,9 +22,10 @@ from dragpush.decision.answers import (
     probabilities_of,
     spell_out,
 )
-from dragpush.decision.explanation import Explanation, contributions_to, strongest_terms
+from dragpush.decision.explanation import Explanation, contributions_to
 from dragpush.decision.scorer import Scorer
 from dragpush.decision.scoring import NO_ANSWER, Scored
+from dragpush.decision.strongest import strongest_terms
 from dragpush.features.vectorizer import BLOCK_BYTES
 from dragpush.files.model_file import FORMAT, Columns, Contents, read_model, write_model
 from dragpush.inputs.labels import Label, encode_labels, find_label, match_labels, usable_rows
@@ -161,13 +162,8 @@ class Model:
     def strongest_terms(self, k: int = 10) -> dict[Label, list[str]]:
         """For each label, the words and phrases that count most for it."""
         labels, vectorizer, linear, _, memory, _ = self.contents
-        return dict(
-            zip(
-                labels,
-                strongest_terms(vectorizer, linear, memory.mass, checked("k", k)),
-                strict=True,
-            )
-        )
+        terms = strongest_terms(vectorizer, linear.table, memory.mass, checked("k", k))
+        return dict(zip(labels, terms, strict=True))
 
     def update(
         self, texts: Documents, labels: Iterable[Any], *, threads: int | None = None

@@ -1,36 +1,32 @@
 """The words behind a score."""
 
-from dataclasses import asdict, dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from dragpush.features.key_index import find, number
 from dragpush.features.lexicon import count_tokens
-from dragpush.features.phrases import EDGE, located_phrases, words_of
+from dragpush.features.phrases import located_phrases
 from dragpush.features.spans import Span, located_tokens
 from dragpush.features.tokens import Tokens
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.features.weighting import weigh
 from dragpush.inputs.labels import Label
-from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers
-from dragpush.runtime.entries import entries_of
+from dragpush.runtime.arrays import NO_ID, Doubles, Ids, Integers, Keys
+from dragpush.runtime.entries import weights_for
 from dragpush.runtime.rows import owners_of
 from dragpush.runtime.table import Linear
 
-_COMMON_TERMS = 20_000  # among which the strongest are sought
 
-
-@dataclass(slots=True)
-class Contribution:
+class Contribution(msgspec.Struct, gc=False):
     text: str  # a word or a phrase, as it is first spelled in the text
     value: float  # positive is for the label, and negative against
     spans: list[Span]  # everywhere that it stands
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(msgspec.Struct, frozen=True):
     """`score` is `bias` plus all the contributions. A word's includes those of its pieces."""
 
     text: str
@@ -41,17 +37,20 @@ class Explanation:
     contributions: list[Contribution]  # largest first
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(msgspec.to_builtins(self))
 
     def highlights(self) -> list[tuple[str, float]]:
         """The whole text in stretches, each with its weight as a share of the largest."""
-        weights = np.zeros(len(self.text))
-        for each in self.contributions:
-            for start, stop in each.spans:
-                weights[start:stop] += each.value / len(each.spans)
-        shares = np.round(weights / (np.abs(weights).max(initial=0) or 1), 1)
-        cuts = [0, *(np.flatnonzero(np.diff(shares)) + 1).tolist(), len(self.text)]
-        return [(self.text[a:b], float(shares[a])) for a, b in pairwise(cuts) if a < b]
+        spans = [each.spans for each in self.contributions]
+        sizes = np.fromiter(map(len, spans), np.int64, len(spans))
+        values = (np.array([each.value for each in self.contributions]) / sizes).repeat(sizes)
+        ends = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64)
+        steps = np.bincount(ends, (values[:, None] * (1, -1)).ravel(), len(self.text) + 1)
+        weights = steps.cumsum()[:-1]
+        tenths = np.rint(weights * (10 / (np.abs(weights).max(initial=0) or 1))).astype(np.int8)
+        starts = np.flatnonzero(np.diff(tenths, prepend=127))
+        stretches = [self.text[a:b] for a, b in pairwise([*starts.tolist(), len(self.text)])]
+        return list(zip(stretches, (tenths[starts] / 10).tolist(), strict=True))
 
     def __str__(self) -> str:
         def strongest(contributions: list[Contribution], sign: int) -> str:
@@ -72,34 +71,46 @@ def contributions_to(
     label: int, text: str, vectorizer: Vectorizer, linear: Linear
 ) -> list[Contribution]:
     tokens, spans = located_tokens(text, vectorizer.lexicon.alphabet, vectorizer.stemming)
+    terms, firsts, lasts = _occurrences(tokens, vectorizer)
+    shares = _shares(label, tokens, terms, vectorizer, linear)
+    # A word takes what its pieces bring, and what it brings by starting or ending the text.
+    single, phrases = firsts == lasts, (firsts != lasts).nonzero()[0]
+    words = np.bincount(firsts[single]).nonzero()[0]
+    return _grouped(
+        text,
+        np.concatenate([tokens.keys[words], terms[phrases]]),
+        np.concatenate([np.bincount(firsts, shares * single)[words], shares[phrases]]),
+        spans[np.concatenate([words, firsts[phrases]]), 0],
+        spans[np.concatenate([words, lasts[phrases]]), 1],
+    )
+
+
+def _shares(
+    label: int, tokens: Tokens, terms: Ids, vectorizer: Vectorizer, linear: Linear
+) -> Doubles:
+    """What each term adds to the score, shared equally among its occurrences in `terms`."""
     row, misses = count_tokens(tokens._replace(offsets=tokens.offsets.copy()), vectorizer.lexicon)
     weigh(row, misses, vectorizer.weighting)
-    entries = entries_of(linear.table, row.terms.astype(np.int64))
-    own = entries.values * (entries.terms == label)
-    products = row.values * np.bincount(owners_of(entries), own, len(row.terms))
+    products = row.values * weights_for(linear.table, row.terms, label)
+    numbered = number(np.concatenate([row.terms, terms], dtype=np.uint64), len(products) + 1)[1]
+    places = numbered[len(products) :].astype(np.int64)
+    return np.asarray(products[places] / np.bincount(places)[places])
 
-    terms, firsts, lasts = _occurrences(tokens, vectorizer)
-    order = np.argsort(row.terms)
-    places = order[np.searchsorted(row.terms, terms, sorter=order)]
-    shares = products[places] / np.bincount(places)[places]
-    # A word takes what its pieces bring, and what it brings by starting or ending the text.
-    names = np.where(firsts == lasts, tokens.keys[firsts], terms)
-    groups = number(names, len(names))[1]
-    starts, stops = spans[firsts, 0], spans[lasts, 1]
-    order = np.lexsort((stops, starts, groups))
-    stands = np.array([groups, starts, stops])[:, order]
-    is_new = np.ones(len(order), bool)
-    is_new[1:] = (stands[:, 1:] != stands[:, :-1]).any(axis=0)
-    owners, starts, stops = stands[:, is_new]
-    where = list(zip(starts.tolist(), stops.tolist(), strict=True))
-    values, sizes = np.bincount(groups, shares), np.bincount(owners)
-    ranked = np.argsort(-values, kind="stable")
-    ends = np.cumsum(sizes)[ranked]
-    columns = values[ranked].tolist(), (ends - sizes[ranked]).tolist(), ends.tolist()
-    return [
-        Contribution(text[where[first][0] : where[first][1]], value, where[first:end])
-        for value, first, end in zip(*columns, strict=True)
-    ]
+
+def _grouped(
+    text: str, names: Keys, values: Doubles, starts: Integers, stops: Integers
+) -> list[Contribution]:
+    """One contribution for each name, whose spans come in the order of the text."""
+    groups = number(names, len(names))[1].astype(np.int64)
+    totals = np.bincount(groups, values)
+    ranked = (-totals).argsort(kind="stable")
+    # Sorted as one number each, which also drops repeats: "…" is three tokens in one place.
+    _, order = np.unique(ranked.argsort()[groups] << 32 | starts, return_index=True)
+    where = list(zip(starts[order].tolist(), stops[order].tolist(), strict=True))
+    bounds = pairwise([0, *np.bincount(groups[order])[ranked].cumsum().tolist()])
+    spans = [where[first:end] for first, end in bounds]
+    spellings = [text[own[0][0] : own[0][1]] for own in spans]
+    return list(map(Contribution, spellings, totals[ranked].tolist(), spans))
 
 
 def _occurrences(tokens: Tokens, vectorizer: Vectorizer) -> tuple[Ids, Integers, Integers]:
@@ -116,26 +127,3 @@ def _occurrences(tokens: Tokens, vectorizer: Vectorizer) -> tuple[Ids, Integers,
         np.append(owners, firsts[known]),
         np.append(owners, lasts[known]),
     )
-
-
-def strongest_terms(
-    vectorizer: Vectorizer, linear: Linear, mass: Floats, count: int
-) -> list[list[str]]:
-    """For each label, the words and phrases that did most for it over the training documents."""
-    weighting = vectorizer.weighting
-    is_word, members = vectorizer.lexicon.is_word, words_of(vectorizer.terms.phrases)[:, 1:]
-    reach = np.sqrt(mass) * is_word
-    reach[weighting.first_piece :] = 0
-    plain = (is_word[members * (members != EDGE)] & (members != EDGE)).all(axis=1)
-    reach[weighting.first_phrase :] = np.sqrt(mass[weighting.first_phrase :]) * plain
-    common = np.argsort(-reach)[: _COMMON_TERMS + 50 * len(linear.bias)]
-    entries = entries_of(linear.table, common)
-    places = owners_of(entries)
-    strengths = entries.values * reach[common][places]
-    order = np.flatnonzero(strengths > 0)
-    order = order[np.lexsort((-strengths[order], entries.terms[order]))]
-    bounds = np.searchsorted(entries.terms[order], np.arange(len(linear.bias) + 1))
-    return [
-        vectorizer.spellings(common[places[order[start:stop][:count]]].tolist())
-        for start, stop in pairwise(bounds)
-    ]

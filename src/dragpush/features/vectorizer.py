@@ -1,6 +1,5 @@
 """Turns new text into rows over a fixed set of terms."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from unicodedata import normalize
 
@@ -13,6 +12,7 @@ from dragpush.features.stemming import Stemming
 from dragpush.features.tokens import Tokens, split
 from dragpush.features.weighting import Weighting, weigh
 from dragpush.inputs.texts import Texts
+from dragpush.runtime.arrays import Integers
 from dragpush.runtime.rows import Rows, concatenate
 from dragpush.runtime.text_block import TextBlock
 from dragpush.runtime.threads import map_in_order
@@ -59,27 +59,32 @@ class Vectorizer:
         )
         return concatenate(parts, len(spans))
 
-    def spellings(self, terms: Iterable[int]) -> list[str]:
+    def spellings(self, terms: Integers) -> list[str]:
         """A piece stands in brackets, as [<car]; <s> and </s> are the ends of a text."""
-        return [normalize("NFC", self._spelling(term)) for term in terms]
+        first_piece, first_phrase = self.lexicon.bounds
+        codes = self.terms.phrases[terms[terms >= first_phrase] - first_phrase]
+        members = iter(words_of(codes).tolist())
 
-    def _spelling(self, term: int) -> str:
-        words, pieces = self._lists
-        if term < len(words):
-            return words[term]
-        if term < len(words) + len(pieces):
-            return f"[{pieces[term - len(words)]}]"
-        first, second, third = self._phrase_words[term - len(words) - len(pieces)]
+        def spelling(term: int) -> str:
+            if term < first_piece:
+                return self._words[term]
+            if term < first_phrase:
+                return f"[{self._pieces[term - first_piece]}]"
+            return self._phrase(*next(members))
+
+        return [normalize("NFC", spelling(term)) for term in terms.tolist()]
+
+    def _phrase(self, first: int, second: int, third: int) -> str:
+        words = self._words
         if first >= 0:
             return words[first] + words[second] + words[third]
         left = "<s>" if second == EDGE else words[second]
         return f"{left} {'</s>' if third == EDGE else words[third]}"
 
     @cached_property
-    def _lists(self) -> tuple[list[str], list[str]]:
-        words, pieces = (listed.decode(errors="replace") for listed in self.terms[:2])
-        return words.split(" ")[:-1], pieces.translate(MARKERS).split(" ")[:-1]
+    def _words(self) -> list[str]:
+        return self.terms.words.decode(errors="replace").split(" ")
 
     @cached_property
-    def _phrase_words(self) -> list[list[int]]:
-        return list(words_of(self.terms.phrases).tolist())
+    def _pieces(self) -> list[str]:
+        return self.terms.pieces.decode(errors="replace").translate(MARKERS).split(" ")

@@ -19,6 +19,7 @@ from dragpush.runtime.threads import map_in_order, stop_if_cancelled, usable_cor
 
 # Non-zeros × labels in one kernel call. Between calls, Ctrl-C and progress bars get their turn.
 _WORK_PER_STEP = 2**28
+_WORK_FOR_THREADS = 2**19  # with less, they only take turns at the GIL
 _GROUPS_FROM_DISK = 2
 
 
@@ -41,7 +42,7 @@ def fit(
         return fit_together(blocks, task, options, held_out, resume)
 
     # Labels learned against the rest do not affect each other, so any grouping gives one result.
-    threads = min(threads_for(blocks, options), task.labels)
+    threads = min(threads_for(blocks, task, options), task.labels)
     per_round = threads * LANES // recipe.columns_per_label
     count = min(threads * -(-task.labels // per_round), task.labels)
     # Commonest first: groups of rare labels need little work, and fill the threads' last gaps.
@@ -65,10 +66,12 @@ def fit(
     return Fitted(Linear(table, bias), scores)
 
 
-def threads_for(blocks: Blocks, options: Options) -> int:
+def threads_for(blocks: Blocks, task: Task, options: Options) -> int:
     """For groups of labels, each of which holds a table and a block."""
-    threads = options.threads or usable_cores()
-    return min(threads, _GROUPS_FROM_DISK) if blocks.rows.on_disk else threads
+    if blocks.rows.on_disk:
+        return min(options.threads or usable_cores(), _GROUPS_FROM_DISK)
+    work = sum(len(rows.terms) for rows in blocks.rows) * task.labels
+    return options.threads or (usable_cores() if work > _WORK_FOR_THREADS else 1)
 
 
 def fit_together(

@@ -92,7 +92,7 @@ def fit_sparse(
         weights = translated_rows(transposed([entries_of(table)], table.labels), terms)
         return _Group(weights, bias, scores)
 
-    learned = map_in_order(learn, range(count), threads_for(blocks, options))
+    learned = map_in_order(learn, range(count), threads_for(blocks, task, options))
     weights, biases, scores = map(list, zip(*tracked("Learning", learned, count), strict=True))
     table = SparseTable(transposed(weights, task.terms), task.terms, task.labels)
     return Fitted(Linear(table, np.concatenate(biases)), np.hstack(scores))

@@ -3,9 +3,17 @@ and put together."""
 
 import numpy as np
 
-from dragpush.runtime.arrays import Integers, unsigned
+from dragpush.runtime.arrays import Floats, Ids, Integers, unsigned
 from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, concatenate, row_at, rows_with_room, take_rows, trimmed
+from dragpush.runtime.rows import (
+    Rows,
+    concatenate,
+    owners_of,
+    row_at,
+    rows_with_room,
+    take_rows,
+    trimmed,
+)
 from dragpush.runtime.table import (
     DenseTable,
     SparseTable,
@@ -56,6 +64,15 @@ def dense_rows(table: Table, terms: Integers) -> DenseTable:
     rows = zero_table(len(terms), table.labels)
     table.padded.take(terms, axis=0, out=rows.padded, mode="clip")  # which needs no buffer
     return rows
+
+
+def weights_for(table: Table, terms: Ids, label: int) -> Floats:
+    """One label's weights for those terms."""
+    if isinstance(table, DenseTable):
+        return np.asarray(table.padded[terms, label])
+    entries = take_rows(table.entries, terms.astype(np.int64))
+    own = entries.values * (entries.terms == label)
+    return np.bincount(owners_of(entries), own, len(terms)).astype(np.float32)
 
 
 def with_rows(table: Table, terms: Integers, rows: DenseTable) -> Table:

@@ -10,6 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
+from msgspec.structs import asdict
 from starlette.requests import ClientDisconnect
 
 from dragpush.inputs.labels import Label
@@ -29,7 +30,7 @@ class PredictRequest(msgspec.Struct, forbid_unknown_fields=True):
     top: Annotated[int, msgspec.Meta(ge=0, le=100)] = 0
 
 
-class Prediction(msgspec.Struct, omit_defaults=True):
+class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
     predicted: Label | list[Label] | None
     confidence: float | None
     suggested: Label | list[Label] | None = None
@@ -76,7 +77,7 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
 
     def explanations(asked: ExplainRequest) -> dict[str, Any]:
         explained = (model.explain(text, asked.label) for text in asked.texts)
-        return {"results": [e.as_dict() | {"highlights": e.highlights()} for e in explained]}
+        return {"results": [asdict(e) | {"highlights": e.highlights()} for e in explained]}
 
     async def predict(request: Request) -> Response:
         """A label and its confidence for each text."""
