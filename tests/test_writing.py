@@ -8,6 +8,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from python_calamine import CalamineWorkbook
 
 import dragpush
 from dragpush.files.reading import read_sheets
@@ -147,6 +148,25 @@ def test_every_output_reads_back(predict, name):
     (sheet,) = read_sheets([Path(name)])
     assert as_list(sheet.find("text"), "") == texts
     assert as_list(sheet.find("predicted"), "")[0] == "warm"
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "out.ods"])
+def test_a_workbook_holds_each_type_and_markup_stays_text(predict, name):
+    moment = datetime.datetime(2024, 1, 2, 3, 4, 5)
+    cells = [' red\t"<&>"\n', "<r><t>x</t></r>", 1e-20, True, moment, moment.date(), moment.time()]
+    book = openpyxl.Workbook()
+    for row in (["text", *"abcdef"], cells):
+        book.active.append(row)
+    book.save("in.xlsx")
+    predict("in.xlsx", "-o", name)
+    with CalamineWorkbook.from_path(name) as book:
+        assert book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1][:7] == cells
+
+
+def test_a_control_character_is_refused_for_open_document(predict, run):
+    Path("in.json").write_text(json.dumps([{"text": "red\x07"}]))
+    assert "control character" in run("predict", "m", "in.json", "-o", "out.ods").error
+    assert not Path("out.ods").exists()
 
 
 def test_a_text_that_a_workbook_would_cut_is_refused(predict, run):

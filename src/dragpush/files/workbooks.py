@@ -77,7 +77,7 @@ class WorkbookEncoder:
     """A workbook is written at once, so its rows stay in memory until the last."""
 
     def __init__(self, stream: BinaryIO, kind: Format) -> None:
-        self._stream, self._write = stream, _write_xlsx if kind == "xlsx" else _write_ods
+        self._stream, self._format = stream, kind
         self._grid: list[list[Any]] = []
 
     def write(self, sheet: Sheet) -> None:
@@ -85,7 +85,9 @@ class WorkbookEncoder:
         self._grid += _rows(sheet, first=len(self._grid))
 
     def finish(self) -> None:
-        self._write(self._grid, self._stream)
+        from dragpush.files.open_document import write_ods  # reading does without its imports
+
+        (_write_xlsx if self._format == "xlsx" else write_ods)(self._grid, self._stream)
 
 
 def _write_xlsx(grid: list[list[Any]], stream: BinaryIO) -> None:
@@ -104,22 +106,6 @@ def _write_xlsx(grid: list[list[Any]], stream: BinaryIO) -> None:
                 elif cell is not None:
                     page.write(row, column, cell, dates.get(type(cell)))
         page.freeze_panes(1, 0)
-    stream.write(buffer.getvalue())
-
-
-def _write_ods(grid: list[list[Any]], stream: BinaryIO) -> None:
-    from odfdo import Document, Table
-
-    document, table, buffer = Document("spreadsheet"), Table("Sheet1"), io.BytesIO()
-    try:
-        table.set_values(grid)
-    except ValueError:
-        raise DragpushError(
-            "A cell holds a control character, which an .ods file cannot. Write .xlsx or .csv."
-        ) from None
-    document.body.clear()
-    document.body.append(table)
-    document.save(buffer)
     stream.write(buffer.getvalue())
 
 
