@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from benchmarks.corpora import Split
 
 FEWEST_OF_A_LABEL = 20
-SMALL = 1000  # documents, before the split
+CUT_TO = {"office-hi": 1000}  # documents, roughly: the small input
 
 
 class Document(NamedTuple):
@@ -71,7 +71,7 @@ def help_paragraphs(language: str, letters: str, folder: Path) -> Iterator[Docum
                 yield Document(text, path.parts[0], str(path))
 
 
-def write(documents: Iterable[Document], corpus: Path, most: int | None = None) -> None:
+def write(documents: Iterable[Document], corpus: Path, most: int | None) -> None:
     """A fifth of the families are for the test."""
     distinct = list({document.text: document for document in documents}.values())
     distinct = distinct[:: len(distinct) // most if most else 1]
@@ -88,16 +88,19 @@ def write(documents: Iterable[Document], corpus: Path, most: int | None = None) 
         print(f"{corpus.name}/{name}: {len(split.texts):,} documents, {split.megabytes:.2f} MB")
 
 
+CORPORA = {
+    "office-hi": partial(help_paragraphs, "hi", "\u0900-\u097f"),
+    "office-ru": partial(help_paragraphs, "ru", "\u0400-\u04ff"),
+    "office-zh": partial(help_paragraphs, "zh-cn", "\u4e00-\u9fff"),
+    "linux-manual": kernel_pages,
+    "debian-packages": descriptions,
+}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="gets NAME/train.parquet and NAME/test.parquet")
-    corpora = parser.parse_args().folder
+    folder = parser.parse_args().folder
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        apt(folder, "apt-get", "update")
-        paragraphs = partial(help_paragraphs, folder=folder)
-        write(paragraphs("hi", "\u0900-\u097f"), corpora / "office-hi", SMALL)
-        write(paragraphs("ru", "\u0400-\u04ff"), corpora / "office-ru")
-        write(paragraphs("zh-cn", "\u4e00-\u9fff"), corpora / "office-zh")
-        write(kernel_pages(folder), corpora / "linux-manual")
-        write(descriptions(folder), corpora / "debian-packages")
+        apt(Path(scratch), "apt-get", "update")
+        for name, documents in CORPORA.items():
+            write(documents(Path(scratch)), folder / name, CUT_TO.get(name))

@@ -15,6 +15,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 import dragpush
+from benchmarks import debian
 from benchmarks.corpora import Split, read_split
 from benchmarks.report import print_table
 
@@ -118,7 +119,9 @@ if __name__ == "__main__":
     logging.getLogger("dragpush").setLevel(logging.ERROR)
     warnings.simplefilter("ignore")
     # The peers would need most of an hour for arxiv; the speed benchmark has the plain one.
-    found = [folder / name for name in [*CORPORA, "arxiv"] if (folder / name).is_dir()]
+    found = [
+        folder / name for name in [*CORPORA, "arxiv", *debian.CORPORA] if (folder / name).is_dir()
+    ]
     headings = ["%", "dragpush", "best of scikit-learn", "held-out estimate", "calibration error"]
     print_table(headings, [corpus_row(corpus, corpus.name != "arxiv") for corpus in found])
     rows = [awkward_row(corpus) for corpus in found if corpus.name in AWKWARD_CORPORA]

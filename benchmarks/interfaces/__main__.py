@@ -11,11 +11,11 @@ from statistics import median
 
 from benchmarks import interfaces
 from benchmarks.corpora import read_split
+from benchmarks.debian import CORPORA
 from benchmarks.interfaces import Job, commands, estimators, http, python
 from benchmarks.measure import seconds
 from benchmarks.report import figure, print_table
 
-CORPORA = ["office-hi", "office-ru", "office-zh", "linux-manual", "debian-packages"]
 GROUPS = {
     "python": python.races,
     "estimators": estimators.races,
@@ -44,7 +44,7 @@ def times(ours: Job, theirs: Job) -> tuple[float, float]:
 
 parser = argparse.ArgumentParser(description=interfaces.__doc__)
 parser.add_argument("folder", type=Path, help="holds NAME/train.parquet and NAME/test.parquet")
-parser.add_argument("--corpora", nargs="+", default=CORPORA, metavar="NAME")
+parser.add_argument("--corpora", nargs="+", default=list(CORPORA), metavar="NAME")
 parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
 parser.add_argument("--rows", default="", metavar="REGEX", help="run only the rows that match")
 given = parser.parse_args()
