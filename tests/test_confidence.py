@@ -120,6 +120,15 @@ def test_wrong_labels_lower_the_cost():
     assert noisy.info()["options"]["cost"] < clean.info()["options"]["cost"] / 4
 
 
+def test_on_few_documents_a_lowered_cost_is_like_a_given_one():
+    data = overlapping(1000, 0, 0.3, 30)
+    lowered = dragpush.train(*data)
+    cost = lowered.info()["options"]["cost"]
+    given = dragpush.train(*data, cost=cost)
+    assert cost < 0.2
+    assert (lowered.predict_proba(data[0]) == given.predict_proba(data[0])).all()
+
+
 def test_sorted_input_and_a_label_with_one_document():
     labels, texts = zip(*sorted(zip(LARGE[1], LARGE[0], strict=True)), strict=True)
     model = dragpush.train([*texts, "zebra crossing"], [*labels, 6])

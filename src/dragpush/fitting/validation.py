@@ -31,6 +31,7 @@ _FOLDS_BELOW = 2000  # documents; a tenth of fewer is too small a sample
 _HELD_OUT = 400, 10_000  # at most, by the number of labels; the latter is good to a point
 _MOST_SCORES = 2**23
 _LEAST_PER_LABEL = 5
+_MOST_KEPT = 2**20  # counts in a corpus whose weighed folds are kept, in case the cost changes
 _NOISY_COSTS = {0.15: 0.06, 0.06: 0.125}  # from this share of wrong labels on, this cost is best
 
 
@@ -90,7 +91,7 @@ class _Trainer:
     ) -> None:
         self.corpus, self.examples, self.splits = corpus, examples, splits
         self.resumes = len(self.splits) == 1 and LEARNERS[options.method].resumes
-        self.shared = None
+        self.shared, self.kept = None, dict[int, Weighed]()
         if self.resumes or not (self.splits and uses_labels(corpus, options)):
             included = ~self.splits[0] if self.resumes else None
             self.shared = weigh_corpus(
@@ -100,28 +101,33 @@ class _Trainer:
     def run(self, options: Options) -> Learned:
         rows = np.concatenate([np.zeros(0, np.int64), *map(np.flatnonzero, self.splits)])
         if self.resumes or not self.splits:
-            weighed, fitted = self._fit(options, next(iter(self.splits), None))
+            weighed, fitted = self._fit(options, 0)
             return Learned(weighed, fitted.linear, options, rows, fitted.held_out_scores)
 
         # The validations and the final fit are independent, so in memory they share the cores.
-        jobs, threads = [*self.splits, None], options.threads or usable_cores()
+        jobs, threads = range(len(self.splits) + 1), options.threads or usable_cores()
         together = threads if self.corpus.counts.is_whole else 1
         inner = replace(options, threads=max(threads // min(len(jobs), together), 1))
 
-        def job(held_out: Flags | None) -> tuple[Floats, tuple[Weighed, Linear] | None]:
+        def job(split: int) -> tuple[Floats, tuple[Weighed, Linear] | None]:
             with listening(None):
-                weighed, (linear, scores) = self._fit(inner, held_out)
-            return scores, (weighed, linear) if held_out is None else None
+                weighed, (linear, scores) = self._fit(inner, split)
+            return scores, (weighed, linear) if split == jobs[-1] else None
 
         done = tracked("Learning", map_in_order(job, jobs, together), len(jobs))
         scores, models = zip(*done, strict=True)
         weighed, linear = models[-1]
         return Learned(weighed, linear, options, rows, np.concatenate(scores))
 
-    def _fit(self, options: Options, held_out: Flags | None) -> tuple[Weighed, Fitted]:
+    def _fit(self, options: Options, split: int) -> tuple[Weighed, Fitted]:
+        """The split after the last holds nothing out."""
         _, names, labels, multilabel, weights, label_weights = self.examples
-        included = None if held_out is None else ~held_out
-        weighed = self.shared or weigh_corpus(self.corpus, labels, options, included, thin=True)
+        held_out = [*self.splits, None][split]
+        if not (weighed := self.shared or self.kept.get(split)):
+            included = None if held_out is None else ~held_out
+            weighed = weigh_corpus(self.corpus, labels, options, included, thin=True)
+            if self.corpus.frequencies.sum() <= _MOST_KEPT:
+                self.kept[split] = weighed
         rows, task = weighed.shards, Task(weighed.terms, len(names), multilabel, label_weights)
         job = task, options, held_out, self.resumes
         if options.method == "exact" and options.budget.calls_for_sparse_table(*task[:2]):
