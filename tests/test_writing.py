@@ -11,6 +11,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import dragpush
+from dragpush.files.atomic import replacing
 from dragpush.files.reading import read_sheets
 from dragpush.inputs.columns import as_list
 from tests.support import from_columns
@@ -139,7 +140,7 @@ def test_a_workbook_keeps_its_cells_and_runs_none(predict):
 
 
 @pytest.mark.parametrize(
-    "name", ["o.json", "o.xlsx", "o.ods", "o.csv.gz", "o.jsonl.zst", "o.parquet"]
+    "name", ["o.json", "o.xlsx", "o.ods", "o.ods.gz", "o.csv.gz", "o.jsonl.zst", "o.parquet"]
 )
 def test_every_output_reads_back(predict, name):
     texts = ["=red <b>&", "two\nlines  é", "007"]
@@ -161,6 +162,19 @@ def test_a_workbook_holds_each_type_and_markup_stays_text(predict, name):
     predict("in.xlsx", "-o", name)
     with CalamineWorkbook.from_path(name) as book:
         assert book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1][:7] == cells
+
+
+def test_dates_that_excel_lacks_stay_readable(predict):
+    days = [datetime.date(1885, 6, 7), datetime.date(1900, 2, 28), datetime.date(1900, 3, 1)]
+    pq.write_table(pa.table({"text": ["red"] * 3, "born": days}), "in.parquet")
+    predict("in.parquet", "-o", "out.xlsx")
+    cells = [cell.value for cell in openpyxl.load_workbook("out.xlsx").active["B"][1:]]
+    assert cells == ["1885-06-07", "1900-02-28", datetime.datetime(1900, 3, 1)]
+
+
+def test_an_error_without_a_number_keeps_its_text(tmp_path):
+    with pytest.raises(OSError, match="no seeking"), replacing(tmp_path / "out"):
+        raise OSError("no seeking")
 
 
 def test_a_control_character_is_refused_for_open_document(predict, run):

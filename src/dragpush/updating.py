@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from dragpush.decision.scoring import score_all
+from dragpush.decision.scoring import score_chosen
 from dragpush.features.extension import extended
 from dragpush.features.memory import Memory, moments_of
 from dragpush.files.model_file import Contents
@@ -81,7 +81,7 @@ def _start_new_labels(linear: Linear, known: int, mean: Floats, multilabel: bool
         table.matrix[:, known:] = shortened(table.matrix[:, :known].mean(axis=1), 8)[:, None]
     bias[known:] = 0
     document = Rows(np.array([0, len(mean)]), np.arange(len(mean), dtype=np.uint32), mean)
-    levels = score_all(document, linear)[0]
+    levels = score_chosen(document, np.zeros(1, np.int64), linear)[0]
     bias[known:] = levels[:known].min() - levels[known:]
 
 

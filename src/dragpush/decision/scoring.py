@@ -7,7 +7,7 @@ import numpy as np
 from dragpush.runtime.arrays import Flags, Floats, Integers, unsigned
 from dragpush.runtime.kernel import allocating_kernel, inline, loop
 from dragpush.runtime.ranking import position_of_largest
-from dragpush.runtime.rows import Row, Rows, row_at, squared_length
+from dragpush.runtime.rows import Row, Rows, row_at, squared_length, take_rows
 from dragpush.runtime.table import SLACK, Linear, score_with_bias
 
 NO_ANSWER = -1
@@ -29,11 +29,10 @@ def score(rows: Rows, linear: Linear, is_word: Flags) -> Scored:
     return Scored(scores[:size], best, familiarity)
 
 
-def score_all(rows: Rows, linear: Linear) -> Floats:
+def score_chosen(rows: Rows, chosen: Integers, linear: Linear) -> Floats:
     """Documents × labels."""
-    return score(rows, linear, np.ones(linear.table.terms, bool)).scores.reshape(
-        -1, len(linear.bias)
-    )
+    scored = score(take_rows(rows, chosen), linear, np.zeros(linear.table.terms, bool))
+    return scored.scores.reshape(len(chosen), len(linear.bias))
 
 
 @loop

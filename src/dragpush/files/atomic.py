@@ -76,5 +76,6 @@ def _draft_for(path: Path) -> Iterator[Path]:
                 draft.unlink()
             _drafts.discard(draft)
     except OSError as error:
+        error.strerror = error.strerror or str(error)  # with a file name, it would lose its text
         error.filename, error.filename2 = str(path), None  # the user never chose the draft's name
         raise

@@ -16,6 +16,7 @@ from dragpush.runtime.errors import DragpushError, listed, notices
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 2**20, 2**14, 32_767
 _EXACT = 10**15  # spreadsheets keep 15 digits
+_FIRST_MONTH = 1900, 3  # before it, Excel has no dates, or other programs read them a day out
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -87,14 +88,15 @@ class WorkbookEncoder:
     def finish(self) -> None:
         from dragpush.files.open_document import write_ods  # reading does without its imports
 
-        (_write_xlsx if self._format == "xlsx" else write_ods)(self._grid, self._stream)
+        buffer = io.BytesIO()  # a zip file is written by seeking, which a compressed stream cannot
+        (_write_xlsx if self._format == "xlsx" else write_ods)(self._grid, buffer)
+        self._stream.write(buffer.getvalue())
 
 
 def _write_xlsx(grid: list[list[Any]], stream: BinaryIO) -> None:
     import xlsxwriter
 
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
         page = book.add_worksheet()
         dates = {
             kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()
@@ -103,10 +105,11 @@ def _write_xlsx(grid: list[list[Any]], stream: BinaryIO) -> None:
             for column, cell in enumerate(cells):
                 if isinstance(cell, str):
                     page.write_string(row, column, cell)  # never a formula or a link
+                elif isinstance(cell, datetime.date) and (cell.year, cell.month) < _FIRST_MONTH:
+                    page.write_string(row, column, as_text(cell))
                 elif cell is not None:
                     page.write(row, column, cell, dates.get(type(cell)))
         page.freeze_panes(1, 0)
-    stream.write(buffer.getvalue())
 
 
 def _rows(sheet: Sheet, first: int) -> list[list[Any]]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dragpush.decision.scoring import score_all
+from dragpush.decision.scoring import score_chosen
 from dragpush.learners.learner import Block
 from dragpush.runtime.arrays import Flags, Floats
 from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.rows import Rows, take_rows
+from dragpush.runtime.rows import Rows
 from dragpush.runtime.shards import Shelf
 from dragpush.runtime.table import Linear
 
@@ -36,7 +36,7 @@ class Blocks:
     def scores(self, marks: Flags | None, linear: Linear) -> Floats:
         """Marked documents × labels."""
         parts = [
-            score_all(take_rows(self.rows.get(number), np.flatnonzero(marks[span])), linear)
+            score_chosen(self.rows.get(number), np.flatnonzero(marks[span]), linear)
             for number, span in enumerate(self.rows.spans)
             if marks is not None
         ]

@@ -17,7 +17,7 @@ def to_scipy(rows: Rows, terms: int) -> Any:
 
 
 def from_scipy(matrix: Any) -> Rows:
-    """From a CSR matrix. For learning, it must have no term twice in a row."""
+    """From a CSR matrix with no term twice in a row."""
     return Rows(
         matrix.indptr.astype(np.int64),
         matrix.indices.astype(np.uint32),

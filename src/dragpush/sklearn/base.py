@@ -53,20 +53,17 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
             scores = np.column_stack([np.zeros(len(scores)), scores])
         # A tie, as for a row with no features, goes to the commonest class.
         by_size = np.argsort(-self.class_count_, kind="stable")
-        return np.asarray(self.classes_[by_size[scores.take(by_size, axis=1).argmax(axis=1)]])
+        return np.asarray(self.classes_[by_size[scores[:, by_size].argmax(axis=1)]])
 
-    def _adopt(self, classes: Array, labels: Encoded, learned: list[Label], linear: Linear) -> None:
+    def _adopt(self, classes: Array, labels: Encoded, learned: list[Label]) -> None:
         places = {name: place for place, name in enumerate(labels.names)}
         self.classes_ = classes
         self.multilabel_ = labels.in_lists
         self.class_count_ = np.bincount(labels.sets.ids, minlength=len(classes))
         self._learned = [places[name] for name in learned]
-        self._linear = linear
 
     def _spread(self, values: Array, missing: float) -> Array:
         """From a column for each learned label to one for each class."""
-        if self._learned == list(range(len(self.classes_))):
-            return values.astype(np.float64)
         table = np.full((len(values), len(self.classes_)), missing)
         table[:, self._learned] = values
         return table
@@ -77,15 +74,10 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         binary = len(self.classes_) == 2 and not self.multilabel_
         return table[:, 1:] - table[:, :1] if binary else table
 
-    @property
-    def coef_(self) -> Array:
-        table = self._linear.table
+    def _coefficients(self, linear: Linear) -> tuple[Array, Array]:
+        table = linear.table
         dense = table if isinstance(table, DenseTable) else dense_table(table.entries, table.labels)
-        return self._by_class(dense.matrix, 0.0).T
-
-    @property
-    def intercept_(self) -> Array:
-        return np.asarray(self._by_class(self._linear.bias[None])[0])
+        return self._by_class(dense.matrix, 0.0).T, self._by_class(linear.bias[None])[0]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

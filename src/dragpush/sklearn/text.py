@@ -35,7 +35,7 @@ class _TakesText(BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
-        return np.array(self.vectorizer_.spellings(np.arange(len(self.vectorizer_))), object)
+        return np.array(self.vectorizer_.spellings(range(len(self.vectorizer_))), object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -63,7 +63,7 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
             **asdict(options_of(self)),
         )
         self.vectorizer_ = self.model_.contents.vectorizer
-        self._adopt(classes, labels, self.model_.labels, self.model_.contents.linear)
+        self._adopt(classes, labels, self.model_.labels)
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -87,6 +87,14 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
         if not len(texts := as_texts(X)):
             raise DragpushError("There are no texts.")
         return np.concatenate(self.model_.map_scores(use, texts, self.threads))
+
+    @property
+    def coef_(self) -> Array:
+        return self._coefficients(self.model_.contents.linear)[0]
+
+    @property
+    def intercept_(self) -> Array:
+        return self._coefficients(self.model_.contents.linear)[1]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
