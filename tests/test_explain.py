@@ -93,6 +93,12 @@ def test_a_character_that_folds_to_a_repeated_token_stands_once():
     assert found["…"] == [(4, 5), (6, 7)]
 
 
+def test_a_phrase_keeps_spans_that_start_together():
+    model = dragpush.train(["wait...", "go now"] * 2, ["slow", "quick"] * 2)
+    spans = [each.spans for each in model.explain("wait……").contributions]
+    assert [(4, 5), (4, 6), (5, 6)] in spans
+
+
 def test_strongest_terms_have_phrases_but_no_pieces_punctuation_or_edges():
     model = dragpush.train(["Running late!", "early"] * 2, ["late", "early"] * 2)
     assert sorted(model.strongest_terms(10**12)["late"]) == ["late", "running", "running late"]

@@ -105,7 +105,7 @@ def _grouped(
     totals = np.bincount(groups, values)
     ranked = (-totals).argsort(kind="stable")
     # Sorted as one number each, which also drops repeats: "…" is three tokens in one place.
-    _, order = np.unique(ranked.argsort()[groups] << 32 | starts, return_index=True)
+    _, order = np.unique(ranked.argsort()[groups] << 32 | starts + stops, return_index=True)
     where = list(zip(starts[order].tolist(), stops[order].tolist(), strict=True))
     bounds = pairwise([0, *np.bincount(groups[order])[ranked].cumsum().tolist()])
     spans = [where[first:end] for first, end in bounds]
