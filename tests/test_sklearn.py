@@ -121,14 +121,15 @@ def test_embeddings_work_or_are_refused(method):
 
 
 @pytest.mark.parametrize("method", CLASSIFIERS)
-@pytest.mark.parametrize("classes", [2, 5])
-def test_scores_of_a_sparse_matrix_are_those_of_the_coefficients(method, classes):
-    X = 40 * sparse.random_array((60, 30), density=0.3, format="csr", random_state=0)
-    fitted = CLASSIFIERS[method]().fit(X, np.arange(60) % classes)
-    expected = (X.toarray() @ fitted.coef_.T + fitted.intercept_).squeeze()
-    assert fitted.decision_function(X) == pytest.approx(expected, abs=1e-5 * abs(expected).max())
-    with pytest.raises(ValueError, match="Scale X"):
-        fitted.predict(X * 1e40)
-    X.indices[0] = 30
-    with pytest.raises(ValueError, match="must be < 30"):
-        fitted.predict(X)
+def test_a_row_with_no_known_feature_gets_the_commonest_class(method):
+    # The commonest class is the tightest, so the intercepts favour another.
+    X = sparse.csr_array(np.eye(14)[[0] * 12 + list(range(1, 13))])
+    fitted = CLASSIFIERS[method]().fit(X, ["common"] * 12 + ["a"] * 9 + ["b"] * 3)
+    unknown = np.eye(14)[[13, 13]] * [[0], [1]]
+    for rows in (unknown, sparse.csr_array(unknown)):
+        assert fitted.predict(rows).tolist() == ["common"] * 2
+
+
+def test_empty_rows_in_training_can_be_a_class():
+    X, y = np.array([[1, 0]] * 9 + [[0, 1]] * 6 + [[0, 0]] * 5), np.repeat([0, 1, 2], [9, 6, 5])
+    assert_array_equal(ours.ExactDragPushingClassifier().fit(X, y).predict(X), y)

@@ -53,7 +53,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
             scores = np.column_stack([np.zeros(len(scores)), scores])
         # A tie, as for a row with no features, goes to the commonest class.
         by_size = np.argsort(-self.class_count_, kind="stable")
-        return np.asarray(self.classes_[by_size[scores[:, by_size].argmax(axis=1)]])
+        return np.asarray(self.classes_[by_size[scores.take(by_size, axis=1).argmax(axis=1)]])
 
     def _adopt(self, classes: Array, labels: Encoded, learned: list[Label]) -> None:
         places = {name: place for place, name in enumerate(labels.names)}
@@ -73,6 +73,11 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         table = self._spread(values, missing)
         binary = len(self.classes_) == 2 and not self.multilabel_
         return table[:, 1:] - table[:, :1] if binary else table
+
+    def _abstain(self, scores: Array, rows: Array) -> Array:
+        """With nothing to go on, say no to every label, or let all classes tie."""
+        scores[rows] = -1 if self.multilabel_ else 0
+        return scores
 
     def _coefficients(self, linear: Linear) -> tuple[Array, Array]:
         table = linear.table

@@ -1,7 +1,7 @@
 """Classifiers for features that are already a matrix, sparse or dense."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,6 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from dragpush.decision.scoring import score_all
 from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.passes import fit
 from dragpush.inputs.examples import gather
@@ -21,7 +20,6 @@ from dragpush.inputs.weights import ClassWeight
 from dragpush.learners.learner import Task
 from dragpush.options import Method, Options, Rotation
 from dragpush.runtime.matrices import from_scipy
-from dragpush.runtime.table import DenseTable, scale_labels
 from dragpush.sklearn.base import (
     Array,
     LinearClassifier,
@@ -31,17 +29,6 @@ from dragpush.sklearn.base import (
 )
 
 _LARGEST_VALUE = 1e15  # products of two must fit single precision
-
-
-def _check(matrix: Any, least: float) -> None:
-    """Kernels check no index, and work in single precision."""
-    matrix.check_format(full_check=True)
-    largest = np.abs(matrix.data).max(initial=0)
-    if largest > _LARGEST_VALUE or 0 < largest < least:
-        raise ValueError(
-            f"The largest value in X is {largest:g}. Scale X so that it is between "
-            f"{1 / _LARGEST_VALUE:g} and {_LARGEST_VALUE:g}."
-        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -62,29 +49,33 @@ class _MatrixClassifier(LinearClassifier):
         matrix, scale = self._prepared(sparse.csr_array(X)[examples.rows])
         task = Task(X.shape[1], len(examples.names), examples.multilabel, examples.label_weights)
         blocks = Blocks.whole(from_scipy(matrix), examples.labels, examples.weights)
-        linear = fit(blocks, task, options).linear
-        if scale != 1:
-            scale_labels(cast(DenseTable, linear.table), np.full(task.labels, scale))
-        self._adopt(classes, labels, examples.names, linear)
+        self._adopt(classes, labels, examples.names)
+        weights, self.intercept_ = self._coefficients(fit(blocks, task, options).linear)
+        self.coef_ = weights * scale
+        self._knows_empty_rows = not np.diff(matrix.indptr).all()  # as among 0/1 features
         return self
 
     def decision_function(self, X: Any) -> Array:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", reset=False)
-        if not sparse.issparse(X):
-            return flat_if_binary(X @ self.coef_.T + self.intercept_)
-        _check(X, least=0)
-        return flat_if_binary(self._by_class(score_all(from_scipy(X), self._linear)))
+        scores = np.asarray(X @ self.coef_.T)
+        unknown = np.logical_not(scores.any(axis=1) | self._knows_empty_rows)
+        scores += self.intercept_
+        return flat_if_binary(self._abstain(scores, unknown))
 
     def _prepared(self, matrix: Any) -> tuple[Any, float]:
         """The matrix as the learner wants it, and the factor that it was scaled by."""
-        _check(matrix, least=1 / _LARGEST_VALUE)
+        matrix.check_format(full_check=True)  # kernels check no index
         matrix.sum_duplicates()
         if self._clips:
             check_non_negative(matrix, f"{type(self).__name__}, whose centroids are clipped at 0")
-        if (
-            self._method == "exact" and matrix.data.any()
-        ):  # its margin and its bias suit rows of length 1
+        largest = np.abs(matrix.data).max(initial=0)
+        if largest > _LARGEST_VALUE or 0 < largest < 1 / _LARGEST_VALUE:
+            raise ValueError(
+                f"The largest value in X is {largest:g}. Scale X so that it is between "
+                f"{1 / _LARGEST_VALUE:g} and {_LARGEST_VALUE:g}."
+            )
+        if self._method == "exact" and largest:  # its margin and its bias suit rows of length 1
             scale = float(np.sqrt(matrix.shape[0] / np.square(matrix.data).sum()))
             return matrix * scale, scale
         return normalize(matrix, copy=False) if self._by_cosine else matrix, 1.0

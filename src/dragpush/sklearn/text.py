@@ -35,7 +35,7 @@ class _TakesText(BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
-        return np.array(self.vectorizer_.spellings(range(len(self.vectorizer_))), object)
+        return np.array(self.vectorizer_.spellings(np.arange(len(self.vectorizer_))), object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -77,10 +77,7 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
         if policy.at_least_one:  # so that the sign of a score is the model's answer
             firsts = np.arange(len(best)), best
             table[firsts] = np.maximum(table[firsts], np.finfo(np.float32).tiny)
-        margins = self._by_class(table)
-        # With nothing to go on, say no to every label, or let all classes tie.
-        margins[best == NO_ANSWER] = -1 if self.multilabel_ else 0
-        return margins
+        return self._abstain(self._by_class(table), best == NO_ANSWER)
 
     def _map_scores(self, use: Callable[[Scored, Policy], Array], X: Any) -> Array:
         check_is_fitted(self)
