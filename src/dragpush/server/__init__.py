@@ -1,6 +1,7 @@
 """A model behind HTTP. It needs the extra "serve"."""
 
 from collections.abc import Callable, Coroutine
+from functools import partial
 from importlib.resources import files
 from typing import Annotated, Any, TypeVar
 
@@ -83,19 +84,14 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
         """A label and its confidence for each text."""
         return await _answer(request, PredictRequest, predictions, MAX_BODY_BYTES)
 
-    app.router.add_api_route(
-        "/predict",
-        predict,
-        methods=["POST"],
-        openapi_extra=_documented(PredictRequest, Predictions),
-        route_class_override=_DirectRoute,
-    )
-    app.routes.insert(0, app.routes.pop())  # routes are tried in order
-
-    @app.post("/explain", openapi_extra=_documented(ExplainRequest, dict))
     async def explain(request: Request) -> Response:
         """The words for and against each text's best label, or the label named."""
         return await _answer(request, ExplainRequest, explanations, MAX_EXPLAINED_BYTES)
+
+    add = partial(app.router.add_api_route, methods=["POST"], route_class_override=_DirectRoute)
+    add("/predict", predict, openapi_extra=_documented(PredictRequest, Predictions))
+    app.routes.insert(0, app.routes.pop())  # routes are tried in order
+    add("/explain", explain, openapi_extra=_documented(ExplainRequest, dict))
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
