@@ -45,10 +45,11 @@ class Explanation(msgspec.Struct, frozen=True):
         sizes = np.fromiter(map(len, spans), np.int64, len(spans))
         values = (np.array([each.value for each in self.contributions]) / sizes).repeat(sizes)
         ends = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64)
+        # A weight is added where its span starts, and taken away where it stops.
         steps = np.bincount(ends, (values[:, None] * (1, -1)).ravel(), len(self.text) + 1)
         weights = steps.cumsum()[:-1]
         tenths = np.rint(weights * (10 / (np.abs(weights).max(initial=0) or 1))).astype(np.int8)
-        starts = np.flatnonzero(np.diff(tenths, prepend=127))
+        starts = np.flatnonzero(np.diff(tenths, prepend=np.inf))
         stretches = [self.text[a:b] for a, b in pairwise([*starts.tolist(), len(self.text)])]
         return list(zip(stretches, (tenths[starts] / 10).tolist(), strict=True))
 
