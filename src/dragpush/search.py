@@ -70,7 +70,7 @@ class Index:
         marks = self._marks(relevant, irrelevant)
         original, (terms, weights) = self.rocchio(query, *marks, Feedback(**feedback))
         added = _largest(np.where(np.isin(terms, original.terms), 0, weights), len(terms))
-        names = self._vectorizer.spellings(terms[added].astype(np.int64))
+        names = self._vectorizer.spellings(terms[added])
         return list(zip(names, weights[added].tolist(), strict=True))
 
     # These two, with `rows` and `terms`, serve the rest of this package.

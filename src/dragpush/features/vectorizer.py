@@ -3,6 +3,9 @@
 from functools import cached_property
 from unicodedata import normalize
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from dragpush.features.alphabet import Alphabet
 from dragpush.features.folding import fold
 from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_tokens
@@ -12,7 +15,6 @@ from dragpush.features.stemming import Stemming
 from dragpush.features.tokens import Tokens, split
 from dragpush.features.weighting import Weighting, weigh
 from dragpush.inputs.texts import Texts
-from dragpush.runtime.arrays import Integers
 from dragpush.runtime.rows import Rows, concatenate
 from dragpush.runtime.text_block import TextBlock
 from dragpush.runtime.threads import map_in_order
@@ -59,9 +61,9 @@ class Vectorizer:
         )
         return concatenate(parts, len(spans))
 
-    def spellings(self, terms: Integers) -> list[str]:
+    def spellings(self, ids: ArrayLike) -> list[str]:
         """A piece stands in brackets, as [<car]; <s> and </s> are the ends of a text."""
-        first_piece, first_phrase = self.lexicon.bounds
+        terms, (first_piece, first_phrase) = np.asarray(ids, np.int64), self.lexicon.bounds
         codes = self.terms.phrases[terms[terms >= first_phrase] - first_phrase]
         members = iter(words_of(codes).tolist())
 

@@ -35,7 +35,7 @@ class _TakesText(BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
-        return np.array(self.vectorizer_.spellings(np.arange(len(self.vectorizer_))), object)
+        return np.array(self.vectorizer_.spellings(range(len(self.vectorizer_))), object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
