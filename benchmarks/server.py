@@ -19,7 +19,6 @@ from fastapi import Body, FastAPI
 import dragpush
 from benchmarks.corpora import read_split
 from benchmarks.report import print_table
-from benchmarks.script import contributions, load
 
 CONNECTIONS, SECONDS, PORT = 64, 30, 8731
 
@@ -33,6 +32,8 @@ async def nothing() -> dict[str, list[str]]:
 
 def peer() -> FastAPI:
     """The pickled pipeline that PEER_MODEL names, served in the usual way."""
+    from benchmarks.script import contributions, load  # which would burden the empty route too
+
     app, model = FastAPI(), load(os.environ["PEER_MODEL"])
     names = model[0].get_feature_names_out()
 

@@ -29,7 +29,8 @@ def races(training: Split, test: Split, folder: Path) -> Iterator[Race]:
     yield _race(pair, "predict", test.texts)
 
     pair = ours.TextVectorizer(features="words"), TfidfVectorizer()
-    matrix = [vectorizer.fit_transform(training.texts) for vectorizer in pair][1]
+    pair[0].fit(training.texts)
+    matrix = pair[1].fit_transform(training.texts)
     yield _race(pair, "fit_transform", training.texts)
     yield _race(pair, "transform", test.texts)
 
