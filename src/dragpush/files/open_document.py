@@ -1,4 +1,4 @@
-"""Writes an OpenDocument spreadsheet (ODF 1.2, part 1, section 19.385, and part 3).
+"""Writes an OpenDocument spreadsheet, version 1.2.
 
 The libraries for it build a tree of objects, which takes minutes for a large table.
 """

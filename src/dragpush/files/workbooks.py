@@ -86,10 +86,13 @@ class WorkbookEncoder:
         self._grid += _rows(sheet, first=len(self._grid))
 
     def finish(self) -> None:
-        from dragpush.files.open_document import write_ods  # reading does without its imports
-
         buffer = io.BytesIO()  # a zip file is written by seeking, which a compressed stream cannot
-        (_write_xlsx if self._format == "xlsx" else write_ods)(self._grid, buffer)
+        if self._format == "xlsx":
+            _write_xlsx(self._grid, buffer)
+        else:
+            from dragpush.files.open_document import write_ods  # no other format needs its imports
+
+            write_ods(self._grid, buffer)
         self._stream.write(buffer.getvalue())
 
 
