@@ -123,11 +123,25 @@ def test_version(run):
         ("predict tickets.dragpush inbox.csv -o out.doc", "cannot write .doc"),
         ("predict tickets.dragpush inbox.csv --threads 0", "threads must be"),
         ("evaluate tickets.dragpush inbox.csv", 'no column "queue"'),
+        ("evaluate tickets.dragpush --report tickets.csv test.csv", "a name for data"),
+        ("evaluate tickets.dragpush test.csv --report notes", "another kind of file"),
+        ("evaluate tickets.dragpush test.csv --report model", "model is a model"),
+        ("train tickets.csv -o notes", "another kind of file"),
+        ("update tickets.dragpush test.csv -o notes", "another kind of file"),
+        ("predict tickets.dragpush test.csv -o model", "model is a model"),
+        ("predict tickets.dragpush test.csv --keep billing --rest notes", "Give --rest another"),
+        ("audit tickets.csv -o notes", "another kind of file"),
+        ("update tickets.dragpush --rename billing", "OLD=NEW"),
+        ("update tickets.dragpush --rename sales=x", 'no label "sales"'),
+        ("update tickets.dragpush --rename billing=", "one new name"),
+        ("train tickets.csv --time when", 'no column "when"'),
         ("info empty.csv", "empty.csv is damaged"),
     ],
 )
 def test_a_mistake_gets_one_line(trained, command, message):
     Path("empty.csv").touch()
+    Path("notes").write_text("Call the bank.")
+    Path("model").write_bytes(Path("tickets.dragpush").read_bytes())
     Path("header.csv").write_text("text,label\n")
     Path("one.csv").write_text("text,label\nred,a\ngreen,a\n")
     before = {path: path.read_bytes() for path in Path().iterdir()}
@@ -135,6 +149,18 @@ def test_a_mistake_gets_one_line(trained, command, message):
     assert message in outcome.error
     assert outcome.out == ""
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train tickets.csv -o",
+        "predict tickets.dragpush inbox.csv -o",
+        "evaluate tickets.dragpush test.csv --report",
+    ],
+)
+def test_a_command_replaces_its_own_output_whatever_its_name(trained, command):
+    assert [trained(*command.split(), "out").status for _ in range(2)] == [0, 0]
 
 
 def test_example_does_not_overwrite_a_users_file(run):

@@ -8,7 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import dragpush
-from dragpush.fitting.folds import assign_folds
+from dragpush.features.copies import Copies
+from dragpush.fitting.folds import Splitter
+from dragpush.inputs.context import Context
 from dragpush.learners import LEARNERS
 from dragpush.runtime.id_lists import one_each
 from tests.test_multilabel import TRAINING
@@ -58,5 +60,6 @@ def test_too_little_data_for_the_folds(run):
 
 def test_folds_spread_every_label_evenly():
     labels = np.repeat([0, 1, 2], [100, 10, 5])
-    folds = assign_folds(np.arange(115, dtype=np.uint64), one_each(labels), 5, seed=0)
-    assert [np.bincount(labels[folds == fold]).tolist() for fold in range(5)] == [[20, 2, 1]] * 5
+    copies = Copies(np.arange(115), np.arange(115))
+    folds = Splitter(copies, one_each(labels), Context(), seed=0).folds(5)
+    assert [np.bincount(labels[fold.scored]).tolist() for fold in folds] == [[20, 2, 1]] * 5

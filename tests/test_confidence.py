@@ -8,6 +8,8 @@ from sklearn.isotonic import IsotonicRegression
 
 import dragpush
 from dragpush.decision.calibration import fit_curve
+from dragpush.decision.probabilities import calibrated
+from dragpush.decision.scoring import Scored
 from dragpush.learners import LEARNERS
 from tests.test_multilabel import TEST, TRAINING
 
@@ -106,7 +108,8 @@ def test_the_curve_is_isotonic_regression():
     scores = np.float32(random.integers(-10, 10, 20_000) / 10)
     truth = random.random(20_000) < (scores > 0) * 0.5 + 0.2 + 0.1 * scores
     expected = IsotonicRegression().fit(scores, truth).predict(scores)
-    assert np.abs(fit_curve(scores, truth)(scores, 1) - expected).mean() < 0.01
+    scored = Scored(scores, np.zeros(20_000, np.int64), np.ones((20_000, 3), np.float32))
+    assert np.abs(calibrated(scored, fit_curve(scores, truth), np.ones(1)) - expected).mean() < 0.01
 
 
 def test_a_label_is_always_given_only_where_training_always_had_one():
@@ -168,3 +171,38 @@ def test_predict_adds_the_columns_asked_for(trained, model, new_tickets):
         json.loads(trained("info", "tickets.dragpush", "--json").out)["estimate"]["documents"]
         == 270
     )
+
+
+COOKING = [
+    *(
+        "How long should I boil an egg?",
+        "Can I freeze whipped cream?",
+        "Why did my bread not rise?",
+    ),
+    *("What can I use instead of buttermilk?", "How do I keep rice from sticking to the pot?"),
+    *(
+        "Is it safe to eat pink pork?",
+        "How to get a crisp crust on a pizza",
+        "Why is my sauce bitter?",
+    ),
+]
+
+
+def test_a_greeting_and_another_subject_get_no_label_but_tickets_do(model, new_tickets):
+    assert model.predict(["hello", "thanks"], min_confidence=0.8) == [None, None]
+    assert model.predict(COOKING, min_confidence=0.8).count(None) >= 7  # the shop sells pans
+    assert model.predict("I was charged twice", min_confidence=0.8) == "billing"
+    assert model.predict(new_tickets.texts, min_confidence=0.8).count(None) < 22
+
+
+def test_texts_far_shorter_than_the_training_texts_are_not_overrated():
+    model = dragpush.train(*LARGE)
+    cut = [" ".join(text.split()[:2]) for text in FRESH[0]]
+    labels, confidence = np.array([best for (best,) in model.top(cut, 1)]).T
+    sure = confidence >= np.quantile(confidence, 0.9)
+    assert confidence[sure].mean() < (labels == FRESH[1])[sure].mean() + 0.04
+
+
+def test_no_answer_is_surer_than_noisy_labels_allow():
+    model, (texts, _) = dragpush.train(*overlapping(4000, 0, 0.2, 30)), overlapping(2000, 1, 0, 30)
+    assert model.predict_proba(texts).max() == pytest.approx(0.8, abs=0.08)

@@ -99,7 +99,8 @@ def test_other_scripts_need_no_segmenter(texts, new):
 
 
 def test_a_table_that_would_not_fit_is_refused_before_it_is_made():
-    texts = [" ".join(f"w{row}x{n}" for n in range(9)) for row in range(30_000)]
+    texts = [" ".join(f"{row}x{n}" for n in range(9)) for row in range(30_000)]
+    texts = [text.translate(str.maketrans("0123456789", "abcdefghij")) for text in texts]
     with pytest.raises(dragpush.DragpushError, match=r"GiB of weights.*max_features"):
         dragpush.train(texts, [row // 3 for row in range(30_000)], features="words", method="lmdp")
 

@@ -18,7 +18,7 @@ def page_for(model, texts, labels):
         Report(model),
     )
     return report.page(
-        evaluate_rows(model, [rows], ["text"], ["label"], None, 1, [report.add]), MARKUP
+        evaluate_rows(model, [rows], ["text"], ["label"], None, None, 1, [report.add]), MARKUP
     )
 
 
@@ -26,7 +26,7 @@ def page_for(model, texts, labels):
 @pytest.mark.parametrize("width", [360, 1400])
 def test_77_labels_fit_the_window_and_users_text_stays_text(width, tmp_path):
     labels = [f"{MARKUP} a long name for label number {n}" for n in range(77)]
-    texts = [f"topic{n} {MARKUP} {'x' * 300}" for n in range(77)]
+    texts = [f"topic{chr(97 + n // 9)}{chr(97 + n % 9)} {MARKUP} {'x' * 300}" for n in range(77)]
     page = page_for(dragpush.train(texts, labels), texts * 2, labels + labels[1:] + labels[:1])
     script = """const all = selector => [...document.querySelectorAll(selector)];
         return {
@@ -54,4 +54,4 @@ def test_the_command_writes_the_page_but_not_over_its_data(trained):
     command = ["evaluate", "tickets.dragpush", "test.csv", "--report"]
     trained(*command, "report.html")
     assert "<h1>tickets.dragpush on test.csv</h1>" in Path("report.html").read_text("utf-8")
-    assert "is also an input" in trained(*command, "test.csv").error
+    assert "a name for data" in trained(*command, "test.csv").error

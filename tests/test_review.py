@@ -60,3 +60,13 @@ def test_another_file_is_never_overwritten(trained, content, message):
     Path("marks.csv").write_text(content)
     assert message in trained(*REVIEW).error
     assert Path("marks.csv").read_text() == content
+
+
+def test_marks_for_one_query_are_not_mixed_with_those_for_another(trained):
+    with terminal(*REVIEW) as running:
+        shown_row(running)
+        running.press("yq")
+        running.read()
+    before = Path("marks.csv").read_bytes()
+    assert 'for the query "charged twice"' in trained("review", "tickets.csv", "parcel").error
+    assert Path("marks.csv").read_bytes() == before

@@ -55,6 +55,15 @@ def test_doubt_runners_up_and_nothing_to_go_on(ask, model, copies):
     assert empty == {"predicted": None, "confidence": None, "top": []}
 
 
+def test_precision_and_a_confidence_for_each_label(ask, model, new_tickets):
+    asked = {"precision": 0.9, "min_confidence": {"billing": 1}}
+    results = ask("/predict", {"texts": new_tickets.texts, **asked})[1]["results"]
+    assert [each["predicted"] for each in results] == model.predict(new_tickets.texts, **asked)
+    assert "billing" in [each.get("suggested") for each in results]
+    status, body = ask("/predict", {"texts": ["a"], "precision": 1})
+    assert (status, "Ask for a precision of" in body["detail"]) == (422, True)
+
+
 def test_explain_health_and_the_schema(ask, model):
     (result,) = ask("/explain", {"texts": ["charged twice"]})[1]["results"]
     assert result["score"] == model.explain("charged twice").score

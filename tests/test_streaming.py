@@ -15,6 +15,7 @@ from sklearn.metrics import f1_score
 import dragpush
 from dragpush import DragpushError
 from dragpush.files import batching, datasets, source
+from dragpush.files.extraction import Extras
 from dragpush.files.reading import Batches, read_sheets
 from dragpush.options import Options, Reading
 from tests.support import from_columns
@@ -111,8 +112,8 @@ def test_training_decides_on_labels_from_all_batches(shrink):
     cells = ["a|b", "A", "a", None, "b|c", "c"]
     write_lines("d.jsonl", [{"text": "x", "tags": cell, "w": n} for n, cell in enumerate(cells)])
     shrink()
-    texts, labels, weights, columns = datasets.for_training(
-        Batches([Path("d.jsonl")]), (), (), Options(), None, "w"
+    texts, labels, weights, columns, *_ = datasets.for_training(
+        Batches([Path("d.jsonl")]), (), (), Options(), None, Extras("w")
     )
     assert (len(texts), labels.names, columns.label_separator) == (6, ["a", "b", "c"], "|")
     assert labels.sets.sizes.tolist() == [2, 1, 1, 0, 2, 1]

@@ -1,5 +1,8 @@
 import csv
 import json
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,7 @@ from numpy.testing import assert_array_equal
 import dragpush
 from dragpush.learners import LEARNERS
 from tests.support import saved
+from tests.test_estimate import evident, tosses, write_csv
 from tests.test_multilabel import TEST, TRAINING
 
 LEGAL = ["my solicitor will sue you", "court summons from my lawyer", "a lawyer says I can sue"]
@@ -151,3 +155,119 @@ def test_a_batch_of_one_label_takes_little_from_the_others():
     before = model.evaluate(unseen, new).accuracy
     assert 0.6 < before < 0.9
     assert model.update(texts_of(batch), batch).evaluate(unseen, new).accuracy > before - 0.01
+
+
+@pytest.mark.parametrize("count", [1, 500, 520, 1500])
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_corrections_hold_however_many_there_are(count, multilabel):
+    labels = tosses(3000)
+    texts = evident(labels, 0)
+    new = dragpush.train(texts, labels, multilabel=multilabel).update(
+        texts[:count], ["edge"] * count
+    )
+    assert new.predict(texts[:count]).count(["edge"] if multilabel else "edge") >= 0.99 * count
+
+
+def test_labels_that_contradict_each_other_are_counted_and_lose_no_other(trained, model, caplog):
+    texts, labels = ["see attached"] * 2 + LEGAL, ["billing", "returns", *["legal"] * 3]
+    assert model.update(texts, labels).predict(LEGAL) == ["legal"] * 3
+    assert "still gets 1 document wrong" in caplog.text
+    write_csv(
+        "c.csv",
+        subject=["", *texts],
+        message=["I was charged twice", *[""] * 5],
+        queue=["billing", *labels],
+    )
+    out = trained("update", "tickets.dragpush", "c.csv").out
+    assert re.search(r"6 documents.*\n.* [45] corrections.* 1 wrong \(data rows [23]\)", out)
+
+
+def test_updates_at_the_same_time_all_count(trained):
+    names = ["legal", "press", "jobs"]
+    for name in names:
+        write_csv(f"{name}.csv", subject=[name], message=[f"about {name}"], queue=[name])
+    command = [sys.executable, "-m", "dragpush", "update", "tickets.dragpush"]
+    running = [subprocess.Popen([*command, f"{name}.csv"]) for name in names]
+    assert [process.wait() for process in running] == [0] * 3
+    assert dragpush.load("tickets.dragpush").predict(names) == names
+
+
+def sorted_sheet(run, name, edits, *options, column="predicted"):
+    """The test tickets without their labels, as `predict` writes them and a person edits them."""
+    out = run("predict", "tickets.dragpush", "test.csv", *options).out
+    rows = [{column: ""} | row for row in csv.DictReader(out.splitlines())]
+    for place, label in edits.items():
+        rows[place][column] = label
+    write_csv(name, **{key: [row[key] for row in rows] for key in rows[0] if key != "queue"})
+
+
+@pytest.mark.parametrize("options", [(), ("--min-confidence", "0.8"), ("--min-confidence", "1")])
+@pytest.mark.parametrize("column", ["predicted", "corrected"])
+def test_a_sheet_that_nobody_edited_teaches_nothing(trained, options, column):
+    sorted_sheet(trained, "same.csv", {}, *options, column=column)
+    before = {path: path.read_bytes() for path in Path().glob("[a-z]*")}
+    outcome = trained("update", "tickets.dragpush", "same.csv")
+    assert (outcome.status, "Learned nothing" in outcome.out) == (0, True)
+    assert {path: path.read_bytes() for path in Path().glob("[a-z]*")} == before
+
+
+def test_only_edited_rows_are_learned_and_an_old_guess_undoes_no_correction(trained, new_tickets):
+    sorted_sheet(trained, "mine.csv", {0: "legal"})
+    sorted_sheet(trained, "yours.csv", {1: "press", 2: "press"})
+    assert "from 1 document," in trained("update", "tickets.dragpush", "mine.csv").out
+    assert "from 2 documents," in trained("update", "tickets.dragpush", "yours.csv").out
+    given = dragpush.load("tickets.dragpush").predict(new_tickets.texts[:3])
+    assert given == ["legal", "press", "press"]
+
+
+@pytest.mark.parametrize(("column", "documents"), [("predicted", 330), ("corrected", 272)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_train_takes_a_corrected_sheet_beside_the_original(trained, column, documents, order):
+    sorted_sheet(trained, "fixed.csv", {0: "legal", 1: "legal"}, column=column)
+    outcome = trained("train", *["tickets.csv", "fixed.csv"][::order], "-o", "new.dragpush")
+    assert f"reading the labels from {column}" in outcome.err
+    about = dragpush.load("new.dragpush").info()
+    assert (about["documents"], about["support"][about["labels"].index("legal")]) == (documents, 2)
+    assert about["estimate"]["documents"] == 270  # neither guesses nor errors measure it
+
+
+def test_in_training_a_correction_replaces_the_row_that_it_corrects(trained, tickets):
+    subject, message = tickets.texts[0].split("\n")
+    write_csv(
+        "doubts.csv",
+        subject=[subject],
+        message=[message],
+        queue=tickets.labels[:1],
+        suggested=["x"],
+        corrected=["legal"],
+    )
+    assert "from 270 documents" in trained("train", "tickets.csv", "doubts.csv").out
+    assert dragpush.load("tickets.dragpush").predict(tickets.texts[0]) == "legal"
+
+
+def test_renaming_changes_nothing_but_names(trained, model, new_tickets):
+    trained("update", "tickets.dragpush", "--rename", "Billing=a=b", "--rename", "returns=billing")
+    new, names = dragpush.load("tickets.dragpush"), {"billing": "a=b", "returns": "billing"}
+    assert new.labels == [names.get(label, label) for label in model.labels]
+    assert_array_equal(new.predict_proba(new_tickets.texts), model.predict_proba(new_tickets.texts))
+    assert new.estimate == model.estimate
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "lmdp"}, {"multilabel": True}], ids=str)
+def test_merged_labels_keep_the_texts_of_both(tickets, new_tickets, options, tmp_path):
+    old = dragpush.train(*tickets, **options)
+    saved(old.rename({"returns": "Shipping"}), tmp_path)
+    new = dragpush.load(tmp_path / "saved.dragpush")
+    assert dict(zip(new.labels, new.info()["support"], strict=True))["shipping"] == 56 + 46
+    truth = ["shipping" if label == "returns" else label for label in new_tickets.labels]
+    assert (
+        new.evaluate(new_tickets.texts, truth).micro_f1
+        >= old.evaluate(*new_tickets).micro_f1 - 0.02
+    )
+    assert (len(new.labels), new.estimate) == (5, None)
+
+
+def test_a_file_may_use_the_names_from_before_a_renaming(trained):
+    trained("update", "tickets.dragpush", "test.csv", "--rename", "billing=money")
+    about = dragpush.load("tickets.dragpush").info()
+    assert (len(about["labels"]), about["support"][about["labels"].index("money")]) == (6, 60)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -33,6 +33,16 @@ class Coverage:
 
 
 @dataclass(frozen=True)
+class Accepted:
+    """What a threshold does to the answers that give one label, or to all answers."""
+
+    min_confidence: float | None  # None for all answers, where the labels' thresholds differ
+    answers: int
+    sorted: float  # the share of those that reach it
+    precision: float | None  # the share of the latter that are right
+
+
+@dataclass(frozen=True)
 class Estimate:
     """Quality on documents held out of training. It holds for text like the training text."""
 
@@ -42,6 +52,12 @@ class Estimate:
     baseline: float  # of always guessing the commonest label
     documents: int
     coverage: list[Coverage]
+    split: Literal["random", "time", "group"] = "random"  # how those documents were chosen
+
+    @property
+    def beats_guessing(self) -> bool:
+        """Whether the 95% interval lies above the baseline."""
+        return self.value - 1.96 * self.error > self.baseline
 
 
 @dataclass(frozen=True)
@@ -61,6 +77,9 @@ class Evaluation:
     calibration_error: float | None = None
     """The mean gap between the given labels' probabilities and how often they are right."""
     coverage: list[Coverage] = field(default_factory=list)
+    accepted: Accepted | None = None
+    """With `min_confidence` or `precision`: what that does to all answers, and to each label's."""
+    accepted_by_label: dict[Label, Accepted] = field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -75,7 +94,9 @@ class Evaluation:
 class Tally:
     """The counts behind an `Evaluation`, which grow a batch of documents at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, thresholds: Doubles | None = None) -> None:
+        self._thresholds = thresholds  # for each of the model's labels
+        self._accepted = np.zeros((2, 0 if thresholds is None else len(thresholds)), np.int64)
         self.documents = self._unanswered = 0
         self._exact, self._micro = _Ratio(), _Ratio()
         self._by_label = np.zeros((3, 0), np.int64)  # true, given, and rightly given
@@ -106,6 +127,12 @@ class Tally:
         for counts, level in zip(self._by_level, _CONFIDENCE_LEVELS, strict=True):
             sure = probabilities >= level
             counts += [(firsts >= level).sum(), sure.sum(), hits[sure].sum()]
+        if self._thresholds is not None:
+            ids, labels = answers.labels.ids, len(self._thresholds)
+            sure = probabilities >= self._thresholds[ids]
+            self._accepted += [
+                np.bincount(ids[own], minlength=labels) for own in (sure, sure & hits)
+            ]
         bins = bin_of(probabilities, _CALIBRATION_BINS)
         gaps = np.bincount(bins, hits - probabilities, _CALIBRATION_BINS).astype(np.float64)
         self._gaps = gaps if self._gaps is None else self._gaps + gaps
@@ -137,7 +164,25 @@ class Tally:
                 )
                 if sure
             ],
+            **self._acceptance(names),
         )
+
+    def _acceptance(self, names: list[Label]) -> dict[str, Any]:
+        if self._thresholds is None:
+            return {}
+
+        def accepted(labels: Integers) -> Accepted:
+            levels, answers = set(thresholds[labels].tolist()), int(given[labels].sum())
+            sure, right = self._accepted[:, labels].sum(axis=1).tolist()
+            level = levels.pop() if len(levels) == 1 else None
+            return Accepted(level, answers, sure / max(answers, 1), right / sure if sure else None)
+
+        thresholds, given = self._thresholds, self._by_label[1]
+        used = np.flatnonzero(given)
+        return {
+            "accepted": accepted(used),
+            "accepted_by_label": {names[k[0]]: accepted(k) for k in used[:, None]},
+        }
 
 
 def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluation:
@@ -147,11 +192,27 @@ def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluati
     return tally.evaluation(names)
 
 
-def evaluate_answers(names: list[Label], truth: IdLists, answers: Answers) -> Evaluation:
+def evaluate_answers(
+    names: list[Label], truth: IdLists, answers: Answers, thresholds: Doubles | None = None
+) -> Evaluation:
     """`evaluate`, with the figures that need probabilities."""
-    tally = Tally()
+    tally = Tally(thresholds)
     tally.add_answers(truth, answers)
     return tally.evaluation(names)
+
+
+def error_over_units(truth: IdLists, predicted: IdLists, units: Integers) -> float:
+    """The standard error of micro-F1, which with one label each is the accuracy, where documents
+    that share a unit rise and fall together. A perfect sample is no proof of perfection."""
+    right = predicted.filtered(predicted.found_in(truth)).sizes
+    ratio, count = _Ratio(), int(np.count_nonzero(np.bincount(units)))
+    sums = (np.bincount(units, each) for each in (2 * right, truth.sizes + predicted.sizes))
+    ratio.add(*(each.astype(np.int64) for each in sums))
+    # With few units their spread comes out too small. With one for each document this is 1.
+    spread = ratio.value_and_error()[1] * math.sqrt(
+        (count - count / len(units)) / max(count - 1, 1)
+    )
+    return max(spread, 1 / (count if count > 1 and not spread else truth.documents))
 
 
 def best_probabilities(answers: Answers) -> Doubles:

@@ -137,7 +137,12 @@ _CHOICES = {
 _LEAST_WHOLE = dict.fromkeys(("min_df", "max_features", "threads", "k", "top"), 1) | dict.fromkeys(
     ("passes", "seed", "pseudo", "terms"), 0
 )
-_RANGES = {"holdout": (0, 0.5), "cost": (0.0001, 1e6), "min_confidence": (0, 1)}
+_RANGES = {
+    "holdout": (0, 0.5),
+    "cost": (0.0001, 1e6),
+    "min_confidence": (0, 1),
+    "precision": (0, 1),
+}
 
 
 def checked(name: str, value: Any) -> Any:

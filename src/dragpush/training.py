@@ -1,7 +1,7 @@
 """Labelled text in, a model out."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
@@ -9,13 +9,17 @@ from typing import Any, cast
 
 import numpy as np
 
+from dragpush.features.copies import find_copies
 from dragpush.features.corpus import Corpus, count_corpus
 from dragpush.features.large_corpus import count_in_shards
+from dragpush.features.privacy import one_offs
 from dragpush.files.model_file import Columns, Contents, Origin, model_bytes
 from dragpush.fitting.compaction import compact
+from dragpush.fitting.folds import Splitter
 from dragpush.fitting.sizing import largest_that_fits
 from dragpush.fitting.tuning import tune
 from dragpush.fitting.validation import learn
+from dragpush.inputs.context import Context, context_of
 from dragpush.inputs.dealing import deal
 from dragpush.inputs.examples import Examples, gather
 from dragpush.inputs.labels import encode_labels
@@ -25,6 +29,7 @@ from dragpush.inputs.weights import ClassWeight
 from dragpush.learners import LEARNERS
 from dragpush.model import Model
 from dragpush.options import Options, options_from
+from dragpush.runtime.arrays import Flags
 from dragpush.runtime.entries import dense_table, entries_of
 from dragpush.runtime.errors import counted, notices
 from dragpush.runtime.rows import Rows
@@ -40,6 +45,8 @@ def train(
     *,
     sample_weight: Iterable[float] | None = None,
     class_weight: ClassWeight = None,
+    time: Iterable[Any] | None = None,
+    groups: Iterable[Any] | None = None,
     **options: Any,
 ) -> Model:
     """Learn to give each text its label.
@@ -51,9 +58,14 @@ def train(
             of them for each text, which makes the model multi-label.
         sample_weight: How much each document counts.
         class_weight: "balanced", or a dict from label to a factor on its documents' weights.
+        time: A date or a number for each text. The latest are held out, so the estimate and the
+            confidence hold for text that comes later.
+        groups: For each text its customer, thread or the like. Whole groups are held out.
         **options: `method`, `features` and the other fields of `dragpush.options.Options`.
     """
-    return train_with(options_from(options), texts, labels, sample_weight, Columns(), class_weight)
+    settings, documents = options_from(options), as_texts(texts)
+    context = context_of(time, groups, len(documents))
+    return train_with(settings, documents, labels, sample_weight, Columns(), context, class_weight)
 
 
 def train_with(
@@ -62,13 +74,21 @@ def train_with(
     labels: Iterable[Any],
     sample_weight: Iterable[float] | None,
     columns: Columns,
+    context: Context,
     class_weight: ClassWeight,
 ) -> Model:
     """`train`, for data from the columns of a table, which the model remembers."""
-    documents, examples = prepare(texts, labels, settings, sample_weight, class_weight)
+    documents, examples = prepare(texts, labels, settings, sample_weight, class_weight, context)
     corpus, examples = _count(documents, examples, settings)
-    build = _within_size if settings.max_size else _learn
-    model = Model(build(corpus, examples, columns, settings))
+    copies = find_copies(corpus, settings.threads)
+    splitter = Splitter(copies, examples.labels, examples.context, settings.seed)
+    build = partial(_learn, corpus, examples, splitter, one_offs(corpus, copies), columns)
+    model = Model(_within_size(build, corpus, settings) if settings.max_size else build(settings))
+    if model.estimate and not model.estimate.beats_guessing:
+        notices.warning(
+            "The model does no better than guessing, as far as its hold-out shows. Check that the "
+            "labels go with the texts, or label more of them."
+        )
     # On a first run, what saving, loading and predicting need compiles now, so there is one pause.
     dense_table(entries_of(zero_table(1, 1)), 1)
     model.predict_proba([""])
@@ -89,13 +109,21 @@ def _count(documents: Texts, examples: Examples, options: Options) -> tuple[Corp
     return corpus, examples.take(np.concatenate(list(chain.from_iterable(parts))))
 
 
-def _learn(corpus: Corpus, examples: Examples, columns: Columns, options: Options) -> Contents:
-    learned, documents = learn(corpus, examples, options), len(corpus.keys)
+def _learn(
+    corpus: Corpus,
+    examples: Examples,
+    splitter: Splitter,
+    hidden: Flags,
+    columns: Columns,
+    options: Options,
+) -> Contents:
+    splits, documents = splitter.for_training(options.holdout), len(corpus.keys)
+    learned = learn(corpus, examples, options, splits, hidden)
     empty = learned.weighed.shards.merged(_empty_rows, np.add.reduce)
     if empty and not options.max_size:
         notices.warning("Found no term to learn from in %s.", counted(empty, "document"))
-    (policy, estimate, _), (vectorizer, memory, losses) = both(
-        partial(tune, learned, examples, corpus.keys),
+    (policy, estimate, precisions, _), (vectorizer, memory, losses) = both(
+        partial(tune, learned, examples, splitter.units),
         partial(compact, learned.weighed, learned.linear.table, documents, learned.options),
         options.threads,
     )
@@ -103,19 +131,27 @@ def _learn(corpus: Corpus, examples: Examples, columns: Columns, options: Option
     recorded = {name: value for name, value in asdict(learned.options).items() if name != "threads"}
     support = np.bincount(examples.labels.ids).tolist()
     origin = Origin(
-        VERSION, unicodedata.unidata_version, recorded, documents, support, estimate, 0, columns
+        VERSION,
+        unicodedata.unidata_version,
+        recorded,
+        documents,
+        support,
+        estimate,
+        0,
+        columns,
+        precisions,
     )
     return Contents(examples.names, vectorizer, learned.linear, policy, memory, origin)
 
 
 def _within_size(
-    corpus: Corpus, examples: Examples, columns: Columns, options: Options
+    learn_with: Callable[[Options], Contents], corpus: Corpus, options: Options
 ) -> Contents:
     terms = min(options.max_features or len(corpus.frequencies), len(corpus.frequencies))
 
     def build(count: int) -> tuple[Contents, int]:
         limit = count if count < terms else options.max_features
-        contents = _learn(corpus, examples, columns, replace(options, max_features=limit))
+        contents = learn_with(replace(options, max_features=limit))
         return contents, len(model_bytes(contents))
 
     return largest_that_fits(build, terms, cast(int, options.max_size))
@@ -131,11 +167,14 @@ def prepare(
     options: Options,
     sample_weight: Iterable[float] | None = None,
     class_weight: ClassWeight = None,
+    context: Context | None = None,
 ) -> tuple[Texts, Examples]:
     """The documents that can teach something, and their labels and weights."""
     documents = as_texts(texts)
     encoded = encode_labels(labels, len(documents))
-    examples = gather(encoded, options.multilabel, sample_weight, class_weight, documents.blank())
+    examples = gather(
+        encoded, options.multilabel, sample_weight, class_weight, documents.blank(), context
+    )
     if len(examples.rows) < len(documents):
         documents = documents.take(examples.rows)
     return documents, examples

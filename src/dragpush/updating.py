@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from dragpush.decision.scoring import score_chosen
+from dragpush.decision.scoring import mean_scores
 from dragpush.features.extension import extended
 from dragpush.features.memory import Memory, moments_of
 from dragpush.files.model_file import Contents
@@ -16,6 +16,7 @@ from dragpush.inputs.labels import Encoded, Label, encode_labels, match_labels, 
 from dragpush.inputs.texts import Texts
 from dragpush.learners import recipe_named
 from dragpush.learners.learner import Block
+from dragpush.options import checked
 from dragpush.runtime.arrays import Floats, Integers
 from dragpush.runtime.entries import enlarged
 from dragpush.runtime.errors import DragpushError, counted, notices
@@ -30,6 +31,7 @@ _COARSER = 5  # rounding for a sparse table, which would otherwise fill up
 
 def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Contents:
     given = encode_labels(labels, len(texts))
+    threads = None if threads is None else checked("threads", threads)
     multilabel, known = old.policy.multilabel, len(old.labels)
     if not multilabel and (given.sets.sizes > 1).any():
         raise DragpushError("This model gives one label, but some of these documents have several.")
@@ -80,8 +82,7 @@ def _start_new_labels(linear: Linear, known: int, mean: Floats, multilabel: bool
         # Among rivals it takes their mean weights, or it would win wherever none scores well.
         table.matrix[:, known:] = shortened(table.matrix[:, :known].mean(axis=1), 8)[:, None]
     bias[known:] = 0
-    document = Rows(np.array([0, len(mean)]), np.arange(len(mean), dtype=np.uint32), mean)
-    levels = score_chosen(document, np.zeros(1, np.int64), linear)[0]
+    levels = mean_scores(linear, mean)
     bias[known:] = levels[:known].min() - levels[known:]
 
 

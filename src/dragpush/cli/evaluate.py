@@ -12,11 +12,14 @@ from dragpush.cli.parameters import (
     FileOptions,
     LabelColumns,
     LabelSeparator,
+    MinConfidences,
     ModelFile,
+    Precision,
     TextColumns,
     Threads,
+    min_confidences,
 )
-from dragpush.cli.quality import change_lines, coverage_table
+from dragpush.cli.quality import accepted_table, change_lines, coverage_table
 from dragpush.cli.terminal import aligned, progress_bars, show
 from dragpush.runtime.errors import listed, notices
 
@@ -27,6 +30,8 @@ def evaluate(
     *files: DataFile,
     report: Path | None = None,
     against: Annotated[Path | None, Parameter(metavar="OLD")] = None,
+    min_confidence: MinConfidences = (),
+    precision: Precision = None,
     text: TextColumns = (),
     label: LabelColumns = (),
     label_separator: LabelSeparator = None,
@@ -39,29 +44,32 @@ def evaluate(
     For example:
       dragpush evaluate tickets.dragpush test.csv
       dragpush evaluate tickets.dragpush test.jsonl --label team --json
+      dragpush evaluate tickets.dragpush test.csv --precision 0.95
       dragpush evaluate new.dragpush test.csv --against old.dragpush --report report.html
 
     Args:
         report: Also write one HTML page with plots, confusions and the worst mistakes.
         against: Also show what got better and worse since this model.
     """
-    from dragpush.files.atomic import check_output, replacing
+    from dragpush.files.atomic import replacing
+    from dragpush.files.outputs import check_kind
     from dragpush.files.reading import Batches
     from dragpush.model import load
     from dragpush.workflows.changes import Changes
     from dragpush.workflows.evaluation import evaluate_rows
 
     classifier, page = load(model), None
+    thresholds = classifier.thresholds(min_confidences(min_confidence), precision)
     changes = Changes(load(against), threads) if against else None
     if report:
         from dragpush.workflows.report import Report
 
-        check_output(report, [model, *files, *filter(None, [against])])
+        check_kind(report, "a page", [model, *files, *filter(None, [against])], "--report")
         page = Report(classifier)
     with progress_bars():
         batches, observers = Batches(files, reading), [each.add for each in (changes, page) if each]
         verdict = evaluate_rows(
-            classifier, batches, text, label, label_separator, threads, observers
+            classifier, batches, text, label, label_separator, thresholds, threads, observers
         )
     result, moved = verdict.evaluation, changes.summary(verdict) if changes else None
     if report and page:
@@ -86,5 +94,6 @@ def evaluate(
     ]
     headings = ("label", "precision", "recall", "F1", "documents")
     show(*aligned(summary), *coverage_table(result.coverage), "", *aligned([headings, *per_label]))
+    show(*accepted_table(result))
     if moved:
         show(*change_lines(moved, result, classifier.multilabel))

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from dragpush.files.writing import Destination
 
 
-def check_destination(output: Path | None, inputs: Iterable[Path]) -> None:
-    from dragpush.files.atomic import check_output
+def check_destination(output: Path | None, inputs: Iterable[Path], option: str = "-o") -> None:
+    from dragpush.files.outputs import check_kind
     from dragpush.files.writing import output_format
 
     if output and str(output) != "-":
-        check_output(output, inputs)
+        check_kind(output, "data", inputs, option)
         output_format(output)
 
 

@@ -10,7 +10,16 @@ from cyclopts import Parameter
 
 from dragpush.cli.cluster import Scheduler, cluster_at
 from dragpush.cli.output import check_destination, destination_for, notice_written
-from dragpush.cli.parameters import DataFile, FileOptions, ModelFile, TextColumns, Threads
+from dragpush.cli.parameters import (
+    DataFile,
+    FileOptions,
+    MinConfidences,
+    ModelFile,
+    Precision,
+    TextColumns,
+    Threads,
+    min_confidences,
+)
 from dragpush.cli.terminal import emit, one_line, progress_bars, show
 from dragpush.options import Reading
 from dragpush.runtime.errors import DragpushError, counted, notices
@@ -31,7 +40,8 @@ def predict(
     output: Annotated[str | None, Parameter(alias="-o", metavar="PATH")] = None,
     top: Annotated[int, Parameter(metavar="K")] = 1,
     score: Annotated[tuple[str, ...], Parameter(metavar="LABEL", show_default=False)] = (),
-    min_confidence: Annotated[float | None, Parameter(metavar="P")] = None,
+    min_confidence: MinConfidences = (),
+    precision: Precision = None,
     keep: Annotated[tuple[str, ...], Parameter(metavar="LABEL", show_default=False)] = (),
     rest: Path | None = None,
     prefix: Annotated[str | None, Parameter(metavar="TEXT")] = None,
@@ -42,9 +52,11 @@ def predict(
 ) -> None:
     """Give each row of a file, or one text, its label.
 
-    It writes each row as it was, then "predicted" and "confidence". For example:
+    It writes each row as it was, then "predicted" and "confidence". A label that is not sure
+    enough for --precision or --min-confidence goes in "suggested" instead. For example:
       dragpush predict tickets.dragpush inbox.csv -o sorted.csv
-      dragpush predict tickets.dragpush inbox.csv --min-confidence 0.8 --top 3
+      dragpush predict tickets.dragpush inbox.csv --precision 0.95 --top 3
+      dragpush predict tickets.dragpush inbox.csv --min-confidence 0.8 --min-confidence returns=0.9
       dragpush predict quality.dragpush shards/ --keep good -o kept/ --rest dropped/
       dragpush predict tickets.dragpush --say "I was charged twice"
 
@@ -54,7 +66,6 @@ def predict(
             such as kept/, gets a file for each input, and a run that was stopped goes on.
         top: Add the runners-up, down to this place.
         score: Add this label's probability, whichever label wins. It can be repeated.
-        min_confidence: Below this, leave "predicted" empty and put the label in "suggested".
         keep: Write only the rows given this label or, with --min-confidence, those where it is at
             least that likely. It can be repeated.
         rest: Where the rows go that --keep leaves out.
@@ -74,7 +85,11 @@ def predict(
     if scheduler and not to_folder:
         raise DragpushError("With --scheduler, each worker writes its own files. Add -o FOLDER/.")
     classifier = load(model)
-    request = request_for(classifier, top, score, min_confidence, keep, prefix)
+    request = request_for(
+        classifier, top, score, min_confidences(min_confidence), precision, keep, prefix
+    )
+    if precision is not None and request.thresholds:
+        notices.warning("That precision takes a confidence of %.4g.", min(request.thresholds))
     if say:
         columns = predictions(classifier, as_texts(say), request, threads).columns
         show(*map(one_line, sentences(columns)))
@@ -100,8 +115,8 @@ def predict(
     else:
         if rest and rest.resolve() == targets[0].resolve():
             raise DragpushError("The kept rows and the rest would mix. Give --rest another name.")
-        for target in targets:
-            check_destination(target, [model, *files])
+        for target, option in zip(targets, ("-o", "--rest"), strict=False):
+            check_destination(target, [model, *files], option)
         # Bars would be drawn over the rows.
         with nullcontext() if emit in destinations and sys.stdout.isatty() else progress_bars():
             batches = Batches(files, reading)

@@ -9,6 +9,17 @@ if TYPE_CHECKING:
     from dragpush.metrics import Coverage, Evaluation
     from dragpush.model import Model
 
+_HELD_OUT = {
+    "random": "{:,} documents",
+    "time": "the latest {:,} documents",
+    "group": "{:,} documents, in whole groups",
+}
+_HOLDS_FOR = {
+    "random": "That holds for new text like the training text.",
+    "time": "That holds for text that comes a little later.",
+    "group": "That holds for the text of new groups.",
+}
+
 
 def estimate_lines(model: "Model") -> list[str]:
     estimate = model.estimate
@@ -19,14 +30,16 @@ def estimate_lines(model: "Model") -> list[str]:
             return ["Nothing was held out, so quality is unknown and confidence is a guess."]
         return [
             "There are too few documents to estimate quality, so confidence is a guess too. "
-            "That takes 5 different texts per label."
+            "That takes 5 different texts per label; near-copies count as one."
         ]
     lines = [
         f"Held-out {estimate.metric}: {estimate.value:.1%} ± {196 * estimate.error:.1f} "
-        f"({estimate.documents:,} documents; always guessing the commonest label gives "
-        f"{estimate.baseline:.1%}).",
-        "That holds for text like the training text.",
+        f"({_HELD_OUT[estimate.split].format(estimate.documents)}; always guessing the commonest "
+        f"label gives {estimate.baseline:.1%})."
     ]
+    if not estimate.beats_guessing:
+        return [*lines, "That is not clearly better than guessing, so do not rely on this model."]
+    lines.append(_HOLDS_FOR[estimate.split])
     for level in estimate.coverage:
         if level.confidence == 0.8:
             lines.append(
@@ -39,6 +52,23 @@ def estimate_lines(model: "Model") -> list[str]:
 def coverage_table(coverage: "list[Coverage]") -> list[str]:
     rows = [(each.confidence, f"{each.sorted:.1%}", f"{each.correct:.1%}") for each in coverage]
     return ["", *aligned([("min confidence", "sorted", "correct"), *rows])] if rows else []
+
+
+def accepted_table(result: "Evaluation") -> list[str]:
+    """What the thresholds do to the answers of each label, and to all."""
+    if result.accepted is None:
+        return []
+    rows = [
+        (
+            name,
+            "" if each.min_confidence is None else f"{each.min_confidence:.4g}",
+            f"{each.answers:,}",
+            f"{each.sorted:.1%}",
+            "" if each.precision is None else f"{each.precision:.1%}",
+        )
+        for name, each in [*result.accepted_by_label.items(), ("(all)", result.accepted)]
+    ]
+    return ["", *aligned([("label", "min confidence", "answers", "sorted", "precision"), *rows])]
 
 
 def change_lines(old: dict[str, Any], new: "Evaluation", multilabel: bool) -> list[str]:

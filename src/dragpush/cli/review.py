@@ -50,7 +50,7 @@ def review(
         texts = datasets.unlabelled(Batches(files, reading), text)
         index = index_of(texts, language, threads)
     strings = texts.strings()
-    marks = read_marks(output, strings)
+    marks = read_marks(output, strings, query)
 
     with closing(_keys()) as keys:
         next(keys)
@@ -68,7 +68,7 @@ def review(
                 marks[row] = _MARKS[key]
             elif marks:
                 marks.popitem()
-            write_marks(marks, strings, output)
+            write_marks(marks, strings, query, output)
     found = sum(map(bool, marks.values()))
     show(
         one_line(

@@ -1,6 +1,8 @@
 """dragpush train"""
 
 import shlex
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,19 +12,26 @@ from dragpush.cli.cluster import Scheduler, cluster_at
 from dragpush.cli.parameters import (
     DataFile,
     FileOptions,
+    GroupColumn,
     LabelColumns,
     LabelSeparator,
     Learning,
     TextColumns,
+    TimeColumn,
 )
 from dragpush.cli.quality import estimate_lines
 from dragpush.cli.terminal import one_line, progress_bars, show
 from dragpush.options import Options, Reading
-from dragpush.runtime.errors import DragpushError, counted
+from dragpush.runtime.errors import DragpushError, counted, listed, silenced
 
 if TYPE_CHECKING:
+    from dragpush.files.datasets import Labelled
+    from dragpush.inputs.context import Context
     from dragpush.inputs.labels import Label
     from dragpush.inputs.weights import ClassWeight
+    from dragpush.model import Model
+
+_QUICK_BYTES = 4_000_000
 
 
 def train(
@@ -33,6 +42,8 @@ def train(
     label_separator: LabelSeparator = None,
     weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     class_weight: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    time: TimeColumn = None,
+    group: GroupColumn = None,
     scheduler: Scheduler = None,
     reading: FileOptions = None,
     options: Learning = None,
@@ -41,7 +52,7 @@ def train(
 
     Without --text and --label, it picks the evident columns and says which. For example:
       dragpush train tickets.csv -o tickets.dragpush
-      dragpush train mail.jsonl --text subject --text body --label queue
+      dragpush train mail.jsonl --text subject --text body --label queue --time received
       dragpush train posts.parquet --features paper --class-weight balanced
 
     Args:
@@ -52,34 +63,64 @@ def train(
 
     from dragpush import training
     from dragpush.files import datasets
+    from dragpush.files.extraction import Extras
     from dragpush.files.label_cells import Splitting
-    from dragpush.files.model_file import check_model_output
+    from dragpush.files.outputs import check_kind
     from dragpush.files.reading import Batches
 
     if not files:
         raise DragpushError("Name a file of labelled text, as in: dragpush train tickets.csv")
     stem = files[0].resolve().name.split(".")[0].strip("-")
     output = output or Path(f"{stem or 'model'}.dragpush")
-    check_model_output(output, files)
-    options = options or Options()
+    check_kind(output, "a model", files)
+    options, extras = options or Options(), Extras(weight, time, group)
     with cluster_at(scheduler) as cluster, progress_bars():
         if cluster:
             from dragpush.dask.datasets import from_files
 
             splitting = Splitting(options.multilabel, label_separator)
-            data = from_files(cluster, files, reading or Reading(), text, label, splitting, weight)
+            data = from_files(cluster, files, reading or Reading(), text, label, splitting, extras)
         else:
             batches = Batches(files, reading)
-            data = datasets.for_training(batches, text, label, options, label_separator, weight)
-        model = training.train_with(options, *data, _class_weight(class_weight, data.labels.names))
-    model.save(output)
-    about = model.info()
+            data = datasets.for_training(batches, text, label, options, label_separator, extras)
+        factors = _class_weight(class_weight, data.labels.names)
+
+        def learn(context: "Context") -> "Model":
+            return training.train_with(options, *data[:4], context, factors)
+
+        model = learn(data.context)
+        model.save(output)
+        by_time = _by_time(data, learn) if data.dates and model.estimate else []
+    about, is_useless = model.info(), model.estimate and not model.estimate.beats_guessing
+    by_size = sorted(zip(model.labels, about["support"], strict=True), key=lambda pair: -pair[1])
     show(
         f"Learned {counted(len(model.labels), 'label')} and {counted(about['terms'], 'term')} "
         f"from {counted(about['documents'], 'document')}, and saved {one_line(output)}.",
+        one_line(
+            f"Labels: {listed((f'{listed([name])} ({n:,})' for name, n in by_size), longest=60)}."
+        ),
         *estimate_lines(model),
-        f'Next: dragpush predict {one_line(shlex.quote(str(output)))} --say "a text to sort"',
+        *map(one_line, by_time),
     )
+    if not is_useless:
+        show(f'Next: dragpush predict {one_line(shlex.quote(str(output)))} --say "a text to sort"')
+
+
+def _by_time(data: "Labelled", learn: "Callable[[Context], Model]") -> list[str]:
+    """What --time would tell, with the figure itself where it takes no time to speak of."""
+    from dragpush.inputs.times import as_times
+
+    assert data.dates
+    name, cells = data.dates
+    option = f"--time {shlex.quote(name)}"
+    if len(cells) == len(data.texts) and data.texts.sizes().sum() <= _QUICK_BYTES:
+        with suppress(DragpushError), silenced():
+            if estimate := learn(data.context._replace(times=as_times(cells))).estimate:
+                return [
+                    f"On the latest rows by {name} it is {estimate.value:.1%} ± "
+                    f"{196 * estimate.error:.1f}. With {option}, confidence is set on those too."
+                ]
+    return [f"{option} would hold out the latest rows, and tell how it does on later text."]
 
 
 def _class_weight(given: tuple[str, ...], labels: "list[Label]") -> "ClassWeight":

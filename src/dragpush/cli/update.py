@@ -1,7 +1,9 @@
 """dragpush update"""
 
+from contextlib import nullcontext
+from io import BytesIO
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -15,7 +17,10 @@ from dragpush.cli.parameters import (
     Threads,
 )
 from dragpush.cli.terminal import one_line, progress_bars, show
-from dragpush.runtime.errors import counted, notices
+from dragpush.runtime.errors import DragpushError, counted, listed, notices, silenced
+
+if TYPE_CHECKING:
+    from dragpush.inputs.labels import Label
 
 
 def update(
@@ -23,6 +28,7 @@ def update(
     /,
     *files: DataFile,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    rename: Annotated[tuple[str, ...], Parameter(metavar="OLD=NEW", show_default=False)] = (),
     text: TextColumns = (),
     label: LabelColumns = (),
     label_separator: LabelSeparator = None,
@@ -34,34 +40,69 @@ def update(
     It reads labelled text, or a file that predict wrote and you corrected. For example:
       dragpush update tickets.dragpush corrections.csv
       dragpush update tickets.dragpush sorted.xlsx -o new.dragpush
+      dragpush update tickets.dragpush --rename product=questions
 
     Args:
         output: By default the model is replaced, and the old one kept as NAME.previous.dragpush.
+        rename: Give a label a new name, or merge it into another label. It can be repeated.
     """
-    from dragpush.files import datasets
-    from dragpush.files.atomic import replacing
-    from dragpush.files.model_file import check_model_output
+    from dragpush.files.atomic import locked, replacing
+    from dragpush.files.model_file import model_from
+    from dragpush.files.outputs import check_kind
     from dragpush.files.reading import read_sheets
-    from dragpush.files.sheet import stack
-    from dragpush.inputs.labels import usable_rows
-    from dragpush.model import load
-    from dragpush.workflows.corrections import corrected_columns
+    from dragpush.model import Model, load
+    from dragpush.workflows.corrections import corrected, corrections_in
 
-    old, target = load(model), output or model
-    check_model_output(target, files)
+    target, previous = output or model, model.with_name(f"{model.stem}.previous{model.suffix}")
+    saved = model.read_bytes()
+    old = Model(model_from(BytesIO(saved), str(model)))
+    for path in [output] if output else [model, previous]:
+        check_kind(path, "a model", files)
+    names, given = dict(_renaming(pair, old.labels) for pair in rename), None
     with progress_bars():
-        sheets = read_sheets(files, reading)
-        label = label or corrected_columns(old, stack(sheets), text)
-        data = datasets.labelled_for(old.contents, sheets, text, label, label_separator)
-        # In a corrected sheet a blank means "not looked at", even where a text may have no label.
-        rows = usable_rows(data.labels, multilabel=len(data.columns.label) > 1)
-        new = old.update(data.texts.take(rows), data.labels.take(rows), threads=threads)
-    previous = model.with_name(f"{model.stem}.previous{model.suffix}")
-    if output is None:
-        with replacing(previous) as stream:
-            stream.write(model.read_bytes())
-    new.save(target)
-    learned = new.contents.origin.documents - old.contents.origin.documents
-    show(one_line(f"Learned from {counted(learned, 'document')}, and saved {target}."))
-    if output is None:
+        if files or not rename:
+            given = corrections_in(
+                read_sheets(files, reading), old, previous, text, label, label_separator
+            )
+        new, outcome = corrected(old, given, names, threads)
+        replaces = output is None and new is not old
+        if replaces or output:
+            with locked(target) if target.resolve() == model.resolve() else nullcontext():
+                if model.read_bytes() != saved:  # by another update, which must not be undone
+                    saved = model.read_bytes()
+                    with silenced():
+                        new, outcome = corrected(load(model), given, names, threads)
+                if replaces:
+                    with replacing(previous) as stream:
+                        stream.write(saved)
+                new.save(target)
+
+    if names:
+        pairs = listed(
+            (f'"{name}" to "{new_name}"' for name, new_name in names.items()), longest=90
+        )
+        show(one_line(f"Renamed {pairs}, and saved {target}."))
+    if outcome and outcome.documents:
+        show(
+            one_line(f"Learned from {counted(outcome.documents, 'document')}, and saved {target}.")
+        )
+        _, corrections, wrong = outcome
+        show(
+            f"Of those, {counted(corrections, 'correction')} to what it would have said. It still "
+            f"gets {len(wrong):,} wrong{f' (data rows {listed(wrong, 8)})' * bool(wrong)}."
+        )
+    elif outcome:
+        show("Learned nothing, because no row has been corrected.")
+    if replaces:
         notices.warning("The previous model is %s.", previous)
+
+
+def _renaming(pair: str, labels: "list[Label]") -> tuple[str, str]:
+    """A label may have an = of its own."""
+    from dragpush.inputs.labels import loose_spelling
+
+    splits = [(pair[:n], pair[n + 1 :].strip()) for n, mark in enumerate(pair) if mark == "="]
+    if not splits:
+        raise DragpushError(f'--rename takes OLD=NEW, such as ham=legitimate, not "{pair}".')
+    known = set(map(loose_spelling, labels))
+    return next((split for split in splits[::-1] if loose_spelling(split[0]) in known), splits[0])

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from dragpush.decision.thresholds import MinConfidence
+from dragpush.files.extraction import Extras
 from dragpush.runtime.errors import DragpushError
 
 try:
@@ -36,6 +38,8 @@ def train(
     label: str = "label",
     *,
     weight: str | None = None,
+    time: str | None = None,
+    group: str | None = None,
     class_weight: ClassWeight = None,
     client: Client | str | None = None,
     **options: Any,
@@ -47,17 +51,19 @@ def train(
         text: The column with the text, or several to join.
         label: The column with the label, or with a list of labels.
         weight: The column that says how much each row counts.
+        time: The column with each row's date. The latest rows are held out.
+        group: The column whose values, such as customers, are held out whole.
         client: A client or a scheduler's address. By default, the current client.
     """
     settings = options_from(options)
-    splitting = Splitting(settings.multilabel, None)
+    splitting, extras = Splitting(settings.multilabel, None), Extras(weight, time, group)
     with connected(client) as cluster:
         if isinstance(data, dask.dataframe.DataFrame):
-            found = from_frame(cluster, data, _listed(text), label, splitting, weight)
+            found = from_frame(cluster, data, _listed(text), label, splitting, extras)
         else:
             paths = list(map(Path, _listed(data)))
-            found = from_files(cluster, paths, Reading(), _listed(text), [label], splitting, weight)
-        return training.train_with(settings, *found, class_weight)
+            found = from_files(cluster, paths, Reading(), _listed(text), [label], splitting, extras)
+        return training.train_with(settings, *found[:5], class_weight)
 
 
 def predict(
@@ -66,7 +72,8 @@ def predict(
     text: Names | None = None,
     *,
     top: int = 1,
-    min_confidence: float | None = None,
+    min_confidence: MinConfidence | None = None,
+    precision: float | None = None,
     prefix: str = "",
 ) -> Any:
     """A lazy Dask DataFrame of the same rows, with the columns that `dragpush predict` adds.
@@ -79,7 +86,7 @@ def predict(
     is_frame = isinstance(data, dask.dataframe.DataFrame)
     frame = data if is_frame else dask.dataframe.read_parquet(data, dtype_backend="pyarrow")
     names = require_columns(frame, _listed(text or model.columns.text or "text"))
-    request = request_for(model, top, (), min_confidence, prefix=prefix)
+    request = request_for(model, top, (), min_confidence, precision, prefix=prefix)
     for name in label_samples(model, request):
         if prefix + name in frame.columns:
             raise DragpushError(f'There is already a column "{prefix + name}". Give a prefix.')

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dragpush.decision.calibration import Calibration
+from dragpush.decision.probabilities import Calibration, calibrated
 from dragpush.decision.scoring import NO_ANSWER, Scored
 from dragpush.runtime.arrays import Doubles, Flags, Integers
 from dragpush.runtime.id_lists import IdLists, join_lists, lists_of_sizes, one_each
-
-_FAMILIAR = 0.3
 
 
 class Policy(NamedTuple):
@@ -28,9 +26,9 @@ class Answers(NamedTuple):
     probabilities: Doubles  # of each of those labels
     confidence: Doubles  # for each document; NaN if it has no known word
 
-    def split(self, min_confidence: float) -> tuple[IdLists, IdLists]:
-        """The labels that are sure enough, and the doubtful ones."""
-        sure = self.probabilities >= min_confidence
+    def split(self, thresholds: Doubles | None) -> tuple[IdLists, IdLists]:
+        """The labels that reach their thresholds, and the doubtful ones."""
+        sure = self.probabilities >= (0 if thresholds is None else thresholds[self.labels.ids])
         return self.labels.filtered(sure), self.labels.filtered(~sure)
 
     def take(self, rows: Integers) -> "Answers":
@@ -65,25 +63,7 @@ def decide(scored: Scored, policy: Policy) -> IdLists:
 
 def probabilities_of(scored: Scored, policy: Policy) -> Doubles:
     """Documents × labels. With nothing to go on, the labels' shares in training."""
-    labels = len(policy.priors)
-    table = policy.calibration(scored.scores, labels).reshape(-1, labels)
-    for row in np.flatnonzero(
-        (scored.familiarity < _FAMILIAR) & (scored.best != NO_ANSWER)
-    ).tolist():
-        table[row] = doubted(table[row], scored.best[row], scored.familiarity[row], policy)
-    table[scored.best == NO_ANSWER] = policy.priors
-    return table
-
-
-def doubted(probabilities: Doubles, best: int, familiarity: float, policy: Policy) -> Doubles:
-    """Calibration holds for text like the training text. Mostly unknown text, such as keyboard
-    mashing, is moved towards ignorance, which keeps the order of its labels."""
-    if best == NO_ANSWER:
-        return policy.priors.copy()
-    if familiarity >= _FAMILIAR:
-        return probabilities
-    trust = (float(familiarity) / _FAMILIAR) ** 2
-    return trust * probabilities + (1 - trust) * (not policy.multilabel) / len(probabilities)
+    return calibrated(scored, policy.calibration, policy.priors).reshape(-1, len(policy.priors))
 
 
 def answer(scored: Scored, policy: Policy, table: Doubles | None = None) -> Answers:

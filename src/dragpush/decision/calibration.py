@@ -1,92 +1,110 @@
-"""Scores to probabilities, fitted to the scores of held-out documents."""
+"""Fitting a calibration, and other settings, to the scores of held-out documents."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
+from dragpush.decision.probabilities import (
+    EDGE_CONFIDENCE,
+    ONE_WORD_ODDNESS,
+    Calibration,
+    Usual,
+    calibrated,
+    shortness,
+)
+from dragpush.decision.scoring import SUPPORT, WORDS, Scored
 from dragpush.runtime.arrays import Doubles, Flags, Floats, Ids
-from dragpush.runtime.kernel import kernel
 
 _SEARCH_STEPS = 9
 _BINS = 120
-
-
-class Softmax(NamedTuple):
-    """For one label per document. It never changes which label leads.
-
-    A document's temperature is √(standard deviation of its scores) / sharpness. With one
-    temperature for all, texts with large scores come out too sure and the others too doubtful.
-    """
-
-    sharpness: float
-
-    def __call__(self, scores: Floats, labels: int) -> Doubles:
-        """Flat, as the scores are."""
-        probabilities = np.empty(len(scores))
-        _softmax(scores, labels, self.sharpness, probabilities)
-        return probabilities
-
-
-class Curve(NamedTuple):
-    """For several labels per document: one rising curve for all labels, straight between knots."""
-
-    scores: tuple[float, ...]
-    probabilities: tuple[float, ...]
-
-    def __call__(self, scores: Floats, labels: int) -> Doubles:
-        return np.asarray(np.interp(scores, self.scores, self.probabilities))
-
-
-Calibration = Softmax | Curve
-
-
-@kernel
-def _softmax(scores: Floats, labels: int, sharpness: float, out: Doubles) -> None:
-    for start in range(0, len(scores), labels):
-        row, shares = scores[start : start + labels], out[start : start + labels]
-        best, mean, squares, total = -math.inf, 0.0, 0.0, 0.0
-        for label in range(labels):
-            best, mean = max(best, row[label]), mean + row[label] / labels
-        for label in range(labels):
-            squares += (row[label] - mean) * (row[label] - mean)
-        factor = sharpness / math.sqrt(math.sqrt(squares / labels) + 1e-9)
-        for label in range(labels):
-            shares[label] = math.exp(factor * (row[label] - best))
-            total += shares[label]
-        for label in range(labels):
-            shares[label] /= total
+_SURE_SHARE = 0.25  # of the documents, whose errors are put down to noisy labels
+_SHORT_SHARE, _ENOUGH_WORDS = 0.25, 64
+_ODD_SHARE = 0.045  # of the answers that were sure and right
+_FEWEST_USUAL = 10  # such answers, to tell what is usual
 
 
 def typical(sharpness: float, multilabel: bool) -> Calibration:
     """For a model with no held-out scores."""
     if not multilabel:
-        return Softmax(sharpness)
+        return Calibration(sharpness)
     logits = np.linspace(-12, 12, 49)
-    return Curve(tuple((logits / sharpness).tolist()), tuple((1 / (1 + np.exp(-logits))).tolist()))
+    return Calibration(knots=logits / sharpness, heights=1 / (1 + np.exp(-logits)))
 
 
-def fit_softmax(scores: Floats, truth: Ids, typical_sharpness: float) -> Softmax:
-    """The sharpness at which the mean confidence equals the accuracy.
+def fit_calibration(
+    scored: Scored, truth: Flags, multilabel: bool, sharpness: float
+) -> Calibration:
+    """`truth` is documents × labels, and `sharpness` is a typical one for the method."""
+    scores, firsts = scored.scores.reshape(truth.shape), (np.arange(len(truth)), scored.best)
+    right = truth[firsts]
+    words = float(np.clip(_quantile(scored.evidence[:, WORDS], _SHORT_SHARE), 1, _ENOUGH_WORDS))
+    if multilabel:
+        calibration, leads = fit_curve(scored.scores, truth.ravel()), scores[firsts]
+        confidence = np.interp(leads, calibration.knots, calibration.heights)
+    else:
+        start = Calibration(sharpness, _trust(scores, right), usual=Usual(words))
+        calibration, confidence = _fit_softmax(scored, right, start)
+        leads = scores[firsts] - scores.mean(axis=1)
+    sure = right & (confidence >= min(EDGE_CONFIDENCE, _quantile(confidence, 0.5)))
+    return calibration._replace(usual=_usual(leads[sure], scored.evidence[sure], words))
+
+
+def _trust(scores: Floats, right: Flags) -> float:
+    """No answer can be surer than the surest ones were right, give or take a standard error."""
+    leads, chance = _leads(scores), 1 / scores.shape[1]
+    right = right[leads >= _quantile(leads, 1 - _SURE_SHARE)]
+    smoothed = (right.sum() + 1) / (len(right) + 2)
+    ceiling = right.mean() + math.sqrt(smoothed * (1 - smoothed) / len(right))
+    return float(np.clip((ceiling - chance) / (1 - chance), 0.01, 1))
+
+
+def _fit_softmax(scored: Scored, right: Flags, start: Calibration) -> tuple[Calibration, Doubles]:
+    """The sharpness at which the mean confidence equals the accuracy, and those confidences.
 
     Log loss would instead be ruled by the few documents whose label is far down the list.
     """
-    flat = Softmax(1e-3)  # from which the exponents can be read back without underflow
-    shares = flat(scores.ravel(), scores.shape[1]).reshape(scores.shape)
+    labels = len(scored.scores) // len(right)
+    flat = start._replace(sharpness=1e-3, trust=1.0)  # its exponents can be read back
+    shares = calibrated(scored, flat, np.zeros(labels)).reshape(-1, labels)
     shares /= shares.max(axis=1, keepdims=True)
     gaps = np.log(shares, out=shares).astype(np.float32) / np.float32(flat.sharpness)
     del shares
-    right = int((scores.argmax(axis=1) == truth).sum())
-    target = (right + 1) / (len(truth) + 2)  # Laplace's rule, so that no sample means certainty
-    low, high = math.log(typical_sharpness / 30), math.log(typical_sharpness * 30)
+    target = (right.sum() + 1) / (len(right) + 2)  # Laplace's rule: no sample means certainty
+    low, high = math.log(start.sharpness / 30), math.log(start.sharpness * 30)
     for _ in range(_SEARCH_STEPS):
         middle = (low + high) / 2
-        confidence = np.mean(1 / np.exp(gaps * np.float32(math.exp(middle))).sum(axis=1))
-        low, high = (middle, high) if confidence < target else (low, middle)
-    return Softmax(math.exp((low + high) / 2))
+        confidence = start.trust / np.exp(gaps * np.float32(math.exp(middle))).sum(axis=1)
+        confidence += (1 - start.trust) / labels
+        low, high = (middle, high) if confidence.mean() < target else (low, middle)
+    return start._replace(sharpness=math.exp((low + high) / 2)), confidence
 
 
-def fit_curve(scores: Floats, truth: Flags) -> Curve:
+def _usual(leads: Floats, evidence: Floats, words: float) -> Usual:
+    """Text on another subject has low scores, and few terms that many training documents have.
+    Each of the two is measured in its standard deviations."""
+    if len(leads) < _FEWEST_USUAL:
+        return Usual(words)
+    support = evidence[:, SUPPORT]
+    # The floors are for texts that hardly vary, such as those of a template.
+    per_lead = math.sqrt(0.5) / max(float(leads.std()), 0.1 * float(np.abs(leads).mean()), 1e-6)
+    per_support = math.sqrt(0.5) / max(float(support.std()), 0.05)
+    levels = per_lead * leads + per_support * support
+    levels = levels - ONE_WORD_ODDNESS * shortness(evidence[:, WORDS], words)
+    return Usual(words, per_lead, per_support, _quantile(levels, _ODD_SHARE))
+
+
+def _quantile(values: Floats | Doubles, share: float) -> float:
+    place = int(share * len(values))
+    return float(np.partition(values, place)[place])
+
+
+def _leads(scores: Floats) -> Floats:
+    """Of each document's best label over the next."""
+    ranked = np.sort(scores, axis=1)
+    return np.asarray(ranked[:, -1] - ranked[:, -2])
+
+
+def fit_curve(scores: Floats, truth: Flags) -> Calibration:
     """Isotonic regression over bins of score, with a knot in the middle of each flat stretch."""
     low, high = float(scores.min()), float(scores.max())
     bins = ((scores - low) * np.float32(_BINS / (high - low or 1))).astype(np.int64)
@@ -99,7 +117,7 @@ def fit_curve(scores: Floats, truth: Flags) -> Curve:
             pools.append(pool)
     counts, positives, sums = np.transpose(pools)
     shares = (positives + 0.5 * positives.sum() / counts.sum()) / (counts + 0.5)  # never certain
-    return Curve(tuple((sums / counts).tolist()), tuple(np.maximum.accumulate(shares).tolist()))
+    return Calibration(knots=sums / counts, heights=np.maximum.accumulate(shares))
 
 
 def fit_threshold(scores: Floats, truth: Flags, at_least_one: bool) -> float:
@@ -123,8 +141,7 @@ def share_of_wrong_labels(scores: Floats, truth: Ids) -> float:
     """Honest errors pick a near rival, but a label given at random lies anywhere in the ranking.
     So those that lie in its lower half tell how many there are."""
     labels = int(scores.shape[1])
-    leads = np.sort(scores, axis=1)
-    leads = leads[:, -1] - leads[:, -2]
+    leads = _leads(scores)
     sure = leads >= np.median(leads)  # with few labels, only here is the lower half a surprise
     ranks = (scores > scores[np.arange(len(truth)), truth][:, None]).sum(axis=1)
     lower_half = labels // 2

@@ -15,7 +15,7 @@ from dragpush.features.phrases import seen_enough, sightings
 from dragpush.features.pieces import NO_PIECES, cut_pieces
 from dragpush.features.stemming import Stemming, stemming_for
 from dragpush.features.style import Style, style_for
-from dragpush.features.tokens import Tokens, first_entries, spell, split_lists
+from dragpush.features.tokens import Tokens, code_lengths, first_entries, spell, split_lists
 from dragpush.features.vectorizer import scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
@@ -44,28 +44,35 @@ class Corpus(NamedTuple):
     counts: Shards[Counts]
     frequencies: Ids  # for each term, the documents that have it
     keys: Keys  # for each document; equal for those with the same words in any order
+    code_lengths: Ids  # for each word, its characters if one is a digit
+    unstemmed: bytes  # a term list of the words before stemming; empty without stemming
+
+
+class Rules(NamedTuple):
+    """How text is cut into terms."""
+
+    style: Style
+    stemming: Stemming | None
+    alphabet: Alphabet
 
 
 class Found(NamedTuple):
     terms: Terms
     lexicon: Lexicon
     blocks: list[IdLists]  # the documents' words
+    unstemmed: bytes
 
 
-def find_terms(
-    texts: Texts,
-    alphabet: Alphabet,
-    stemming: Stemming | None,
-    piece_style: int,
-    phrase_documents: int,
-    threads: int | None,
-) -> Found:
+def _find_terms(texts: Texts, rules: Rules, threads: int | None) -> Found:
+    (_, piece_style, _, phrase_documents), stemming, alphabet = rules
+
     def read(span: slice) -> tuple[IdLists, bytes]:
         tokens = scan(texts.block(span), alphabet, None)
         ids, words = distinct(tokens, share=8)
         return IdLists(tokens.offsets, ids), words
 
     blocks, words = _merge(_each("Reading words", read, texts.spans(largest=2**20), threads))
+    unstemmed = words if stemming else b""
     if stemming:
         blocks, words = _stemmed(blocks, words, stemming)
 
@@ -74,7 +81,7 @@ def find_terms(
         return terms, build_lexicon(terms, alphabet)
 
     if piece_style == NO_PIECES:
-        return Found(*with_pieces(), blocks)
+        return Found(*with_pieces(), blocks, unstemmed)
     sight = partial(
         sightings,
         joins=first_entries(split_lists([words]), alphabet) == JOINING,
@@ -83,17 +90,17 @@ def find_terms(
     seen = _each("Finding phrases", sight, blocks, threads)
     built, phrases = both(with_pieces, partial(seen_enough, seen, phrase_documents), threads)
     terms, lexicon = built
-    return Found(terms._replace(phrases=phrases), with_phrases(lexicon, phrases), blocks)
+    return Found(terms._replace(phrases=phrases), with_phrases(lexicon, phrases), blocks, unstemmed)
 
 
-def rules_for(texts: Texts, options: Options) -> tuple[Style, Stemming | None, Alphabet]:
+def rules_for(texts: Texts, options: Options) -> Rules:
     if not len(texts):
         raise DragpushError("There are no texts.")
     style = style_for(options.features, texts)
     paper = options.features == "paper"
     language = options.language or ("english" if paper else None)
     stemming = stemming_for(language, drops_numbers=paper) if language else None
-    return style, stemming, current_alphabet(style.symbols)
+    return Rules(style, stemming, current_alphabet(style.symbols))
 
 
 def require_words(lexicon: Lexicon, stemming: Stemming | None) -> None:
@@ -103,12 +110,13 @@ def require_words(lexicon: Lexicon, stemming: Stemming | None) -> None:
 
 def count_corpus(texts: Texts, options: Options) -> Corpus:
     """In memory, where one reading of the text is enough."""
-    (style, stemming, alphabet), threads = rules_for(texts, options), options.threads
-    terms, lexicon, blocks = find_terms(
-        texts, alphabet, stemming, style.pieces, style.phrase_documents, threads
-    )
-    require_words(lexicon, stemming)
+    corpus = count_by(rules_for(texts, options), texts, options.threads)
+    require_words(corpus.lexicon, corpus.stemming)
+    return corpus
 
+
+def count_by(rules: Rules, texts: Texts, threads: int | None) -> Corpus:
+    terms, lexicon, blocks, unstemmed = _find_terms(texts, rules, threads)
     word_keys = lexicon.words.keys * lexicon.is_word[: len(lexicon.words.keys)]
     no_unknown_words = IdLists(np.zeros(1, np.int64), np.zeros(0, np.uint32))
 
@@ -129,7 +137,17 @@ def count_corpus(texts: Texts, options: Options) -> Corpus:
 
     counts = concatenate(tracked("Counting terms", parts(), total), total)
     whole = Shards.whole(Counts(counts), len(texts))
-    return Corpus(style, stemming, terms, lexicon, whole, frequencies, np.concatenate(keys))
+    return Corpus(
+        rules.style,
+        rules.stemming,
+        terms,
+        lexicon,
+        whole,
+        frequencies,
+        np.concatenate(keys),
+        code_lengths(terms.words),
+        unstemmed,
+    )
 
 
 def _each(

@@ -5,7 +5,7 @@ import numpy as np
 from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers, Keys, signed, single, unsigned
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.kernel import allocating_kernel, kernel, loop
-from dragpush.runtime.rows import Rows, trimmed, visit
+from dragpush.runtime.rows import Rows, row_at, trimmed, visit
 
 
 @allocating_kernel
@@ -75,6 +75,19 @@ def _translate(rows: Rows, new_ids: Ids) -> None:
                 rows.values[unsigned(kept)] = rows.values[unsigned(position)]
             kept += term != NO_ID
         start, rows.offsets[row] = rows.offsets[row], kept
+
+
+@kernel
+def renumber_terms(rows: Rows, new_ids: Ids, bounds: tuple[int, int], misses: Floats) -> None:
+    """A term of NO_ID gets a count of 0, and if it is a word or a piece it adds to `misses`."""
+    for index in range(len(misses)):
+        terms, counts = row_at(rows, index)
+        for i in range(len(terms)):
+            term = terms[i]
+            terms[i] = new_ids[term]
+            if terms[i] == NO_ID:
+                misses[index, signed(term >= bounds[0])] += counts[i] * (term < bounds[1])
+                terms[i], counts[i] = 0, 0
 
 
 def document_keys(words: IdLists, keys: Keys) -> Keys:

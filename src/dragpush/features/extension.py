@@ -1,12 +1,17 @@
 """Adds the terms of new text to a vectorizer."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from dragpush.features.corpus import find_terms
+from dragpush.features.copies import find_copies
+from dragpush.features.corpus import Rules, count_by
 from dragpush.features.key_index import find, number
 from dragpush.features.lexicon import Terms
 from dragpush.features.phrases import renumbered
-from dragpush.features.style import LONG, SHORT
+from dragpush.features.privacy import one_offs
+from dragpush.features.selection import subset
+from dragpush.features.style import LONG, SHORT, WORDS
 from dragpush.features.tokens import spell, split_lists
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.inputs.texts import Texts
@@ -19,11 +24,11 @@ def extended(
     old: Vectorizer, texts: Texts, dropped: bytes, threads: int | None
 ) -> tuple[Vectorizer, Integers]:
     """The larger vectorizer, and the new id of each old term."""
-    style = next((s for s in (SHORT, LONG) if s.pieces == old.terms.piece_style), None)
-    enough = style.phrase_documents if style else 0
-    found = find_terms(
-        texts, old.lexicon.alphabet, old.stemming, old.terms.piece_style, enough, threads
-    ).terms
+    style = next((s for s in (SHORT, LONG) if s.pieces == old.terms.piece_style), WORDS)
+    stemming = old.stemming and replace(old.stemming, learns=True)
+    corpus = count_by(Rules(style, stemming, old.lexicon.alphabet), texts, threads)
+    hidden = one_offs(corpus, find_copies(corpus, threads))
+    found = subset(corpus.terms, np.flatnonzero(~hidden).astype(np.uint32))
     words, ids = _unseen(found.words, old.terms.words, dropped)
     pieces, phrases = b"", found.phrases[:0]
     # Where selection dropped terms, one that the model lacks may well be a common one.
@@ -48,7 +53,9 @@ def extended(
     weighting = old.weighting._replace(
         factors=factors, first_piece=first_piece, first_phrase=first_phrase
     )
-    return Vectorizer(old.lexicon.alphabet, old.stemming, terms, weighting), new_ids
+    if stemming and stemming.kept:
+        stemming = stemming.keeping(corpus.unstemmed, terms.words)
+    return Vectorizer(old.lexicon.alphabet, stemming, terms, weighting), new_ids
 
 
 def _unseen(found: bytes, known: bytes, dropped: bytes) -> tuple[bytes, Ids]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 from dragpush.features.class_statistics import information_gain, unevenness
 from dragpush.features.class_totals import Summing, Totals, classes_of
 from dragpush.features.corpus import Corpus, Counts
-from dragpush.features.counting import translated_rows
+from dragpush.features.counting import renumber_terms
 from dragpush.features.memory import moments_of
 from dragpush.features.pieces import NO_PIECES
 from dragpush.features.selection import best_terms, new_ids_for, subset
@@ -28,17 +27,17 @@ from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles, Flags, Floats, Ids
 from dragpush.runtime.errors import DragpushError
 from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.rows import Rows, rows_between, trimmed
+from dragpush.runtime.rows import Rows, in_parts, trimmed
 from dragpush.runtime.shards import Shards
 from dragpush.runtime.threads import map_in_order
 
 _FAINTEST, _FAINT_SHARE = 0.02, 0.25
-_NON_ZEROS_PER_TASK = 2**19
 
 
 class Weighed(NamedTuple):
     shards: Shards[Rows]
     terms: int
+    words: int  # of those, the whole words
     vectorizer: Callable[[], Vectorizer]  # built only if asked for: a fold needs none
     moments: Callable[[], Floats]  # likewise, and only once
     dropped: bytes  # a term list of the commonest words that were not selected
@@ -60,10 +59,13 @@ def weigh_corpus(
     included: Flags | None = None,
     consume: bool = False,
     thin: bool = False,
+    hidden: Flags | None = None,
 ) -> Weighed:
     """Only the labels of the `included` documents are read. `consume` overwrites the counts.
 
     `thin` lets it leave out values too small to teach anything, of which long texts have many.
+    A vectorizer that may be saved is given `hidden` terms, which it leaves out and counts as
+    unknown ones. It also keeps its stems.
     """
     frequencies, documents, count = corpus.frequencies, len(corpus.keys), len(corpus.frequencies)
     gain: Doubles | None = None
@@ -76,17 +78,18 @@ def weigh_corpus(
             spread = unevenness(*by_class, count)
         del by_class
 
-    kept, new_ids = _select(corpus, gain, options), None
-    if len(kept) < count:
-        new_ids, frequencies, spread = new_ids_for(kept, count), frequencies[kept], spread[kept]
-
+    allowed = np.ones(count, bool) if hidden is None else ~hidden
+    kept = _select(corpus, allowed, gain, options)
     unknown = 0.0
     if corpus.style.pieces == NO_PIECES:
         factors = inverse_frequencies(frequencies, documents)
     else:
         factors = class_aware(frequencies, documents, spread)
-        if len(kept) == count:  # or else dropped terms would dilute new texts and not these
+        if len(kept) == allowed.sum():  # or else a term that the model lacks may be a common one
             unknown = float(np.median(factors[frequencies == frequencies.min()]))
+    new_ids = None
+    if len(kept) < count:
+        new_ids, factors = new_ids_for(kept, count), factors[kept]
     first_piece, first_phrase = np.searchsorted(kept, corpus.lexicon.bounds).tolist()
     weighting = Weighting(
         factors, options.sublinear_tf, first_piece, first_phrase, corpus.style.piece_length, unknown
@@ -94,6 +97,7 @@ def weigh_corpus(
     in_memory = corpus.counts.is_whole
     weigher = _Weigher(
         new_ids,
+        corpus.lexicon.bounds,
         weighting,
         thin=thin and corpus.style is LONG,
         consume=consume and in_memory,
@@ -101,15 +105,24 @@ def weigh_corpus(
     )
     shards = corpus.counts.mapped("Weighing documents", weigher.rows_of)
 
+    @cache
     def vectorizer() -> Vectorizer:
         alphabet, whole = corpus.lexicon.alphabet, len(kept) == count
         terms = corpus.terms if whole else subset(corpus.terms, kept)
-        return Vectorizer(
-            alphabet, corpus.stemming, terms, weighting, corpus.lexicon if whole else None
-        )
+        stemming = corpus.stemming
+        if stemming and hidden is not None:
+            stemming = stemming.keeping(corpus.unstemmed, terms.words)
+        return Vectorizer(alphabet, stemming, terms, weighting, corpus.lexicon if whole else None)
 
     moments = cache(partial(moments_of, shards, len(kept)))
-    return Weighed(shards, len(kept), vectorizer, moments, _dropped(corpus, kept, options))
+    return Weighed(
+        shards,
+        len(kept),
+        first_piece,
+        vectorizer,
+        moments,
+        _dropped(corpus, kept, allowed, options),
+    )
 
 
 def _class_counts(
@@ -123,10 +136,10 @@ def _class_counts(
     return corpus.counts.merged(partial(summing.over, attrgetter("rows")), summing.merge, parts)
 
 
-def _dropped(corpus: Corpus, kept: Ids, options: Options) -> bytes:
-    if len(kept) == len(corpus.frequencies):
+def _dropped(corpus: Corpus, kept: Ids, allowed: Flags, options: Options) -> bytes:
+    if len(kept) == allowed.sum():
         return b""
-    frequencies = corpus.frequencies[: corpus.terms.bounds[0]].astype(np.int64)
+    frequencies = (corpus.frequencies * allowed)[: corpus.terms.bounds[0]].astype(np.int64)
     frequencies[kept[kept < len(frequencies)]] = 0
     recurring = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies > 1)]
     if options.max_size:
@@ -134,13 +147,15 @@ def _dropped(corpus: Corpus, kept: Ids, options: Options) -> bytes:
     return subset(corpus.terms, np.sort(recurring).astype(np.uint32)).words
 
 
-def _select(corpus: Corpus, gain: Doubles | None, options: Options) -> Ids:
+def _select(corpus: Corpus, allowed: Flags, gain: Doubles | None, options: Options) -> Ids:
     """The ids of the terms to keep, ascending."""
-    frequent = corpus.frequencies >= options.min_df
-    if not (frequent & corpus.lexicon.is_word).any():
+    frequent, words = allowed & (corpus.frequencies >= options.min_df), corpus.lexicon.is_word
+    if not (allowed & words).any():
+        raise DragpushError("The texts hold only one-off numbers and codes, which a model omits.")
+    if not (frequent & words).any():
         raise DragpushError(
             f"No word occurs in {options.min_df} documents. "
-            f"Lower min_df to {corpus.frequencies[corpus.lexicon.is_word].max()} or less."
+            f"Lower min_df to {corpus.frequencies[allowed & words].max()} or less."
         )
     if not options.max_features or frequent.sum() <= options.max_features:
         return np.flatnonzero(frequent).astype(np.uint32)
@@ -153,6 +168,7 @@ class _Weigher(NamedTuple):
     """Turns one shard's counts into rows."""
 
     new_ids: Ids | None
+    bounds: tuple[int, int]  # the first piece and the first phrase, by the old ids
     weighting: Weighting
     thin: bool
     consume: bool
@@ -164,16 +180,17 @@ class _Weigher(NamedTuple):
             moves = self.thin or self.new_ids is not None
             terms = rows.terms.copy() if moves else rows.terms
             rows = Rows(rows.offsets.copy(), terms, rows.values.copy())
-        if self.new_ids is not None:
-            rows = translated_rows(rows, self.new_ids)
+        misses = np.zeros((len(rows.offsets) - 1, 2), np.float32)
+        misses[: len(counts.misses)] = counts.misses
 
-        def weigh_between(bounds: tuple[int, int]) -> None:
-            start, stop = bounds
-            weigh(rows_between(rows, start, stop), counts.misses[start:stop], self.weighting)
+        def weigh_part(job: tuple[Rows, Floats]) -> None:
+            if self.new_ids is not None:
+                renumber_terms(job[0], self.new_ids, self.bounds, job[1])
+            weigh(*job, self.weighting)
 
-        tasks = 1 + len(rows.terms) // _NON_ZEROS_PER_TASK
-        cuts = [(len(rows.offsets) - 1) * task // tasks for task in range(tasks + 1)]
-        list(map_in_order(weigh_between, list(pairwise(cuts)), self.threads))
-        if self.thin:
-            drop_faint(rows, _FAINTEST, _FAINT_SHARE)
+        parts = in_parts(rows)
+        own_misses = np.split(misses, np.cumsum([len(part.offsets) - 1 for part in parts[:-1]]))
+        list(map_in_order(weigh_part, list(zip(parts, own_misses, strict=True)), self.threads))
+        if self.thin or self.new_ids is not None:
+            drop_faint(rows, _FAINTEST * self.thin, _FAINT_SHARE)
         return trimmed(rows)

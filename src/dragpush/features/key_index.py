@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import NO_ID, Ids, Keys, signed, unsigned
+from dragpush.runtime.arrays import NO_ID, Ids, Integers, Keys, signed, unsigned
 from dragpush.runtime.intrinsics import GOLDEN_RATIO, folded_product, prefetch
 from dragpush.runtime.kernel import allocating_kernel, inline, loop
 
@@ -44,6 +44,12 @@ def find(index: KeyIndex, keys: Keys) -> Ids:
     ids = np.empty(len(keys), np.uint32)
     _find_all(index, keys, ids)
     return ids
+
+
+def first_equal(keys: Keys) -> Integers:
+    """For each key, the first position that has it."""
+    _, ids, firsts = number(keys, len(keys))
+    return firsts[ids].astype(np.int64)
 
 
 @inline

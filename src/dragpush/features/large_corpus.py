@@ -18,7 +18,7 @@ from dragpush.features.phrases import sightings, within
 from dragpush.features.pieces import NO_PIECES, cut_pieces
 from dragpush.features.stemming import Stemming
 from dragpush.features.tallies import Tally, merge_tallies, tally_size
-from dragpush.features.tokens import Tokens, first_entries, spell, split_lists
+from dragpush.features.tokens import Tokens, code_lengths, first_entries, spell, split_lists
 from dragpush.features.vectorizer import BLOCK_BYTES, scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
@@ -41,6 +41,7 @@ class _Reader(NamedTuple):
 class _Words(NamedTuple):
     tally: Tally
     document_keys: Keys
+    unstemmed: Tally
 
 
 def count_in_shards(
@@ -73,7 +74,15 @@ def count_in_shards(
     counts = shards.mapped("Counting terms", partial(_count, read, lexicon))
     frequencies = counts.merged(partial(_frequencies_on, len(lexicon.is_word)), np.add.reduce)
     return Corpus(
-        style, stemming, terms, lexicon, counts, frequencies.astype(np.uint32), found.document_keys
+        style,
+        stemming,
+        terms,
+        lexicon,
+        counts,
+        frequencies.astype(np.uint32),
+        found.document_keys,
+        code_lengths(terms.words),
+        found.unstemmed.spelling,
     )
 
 
@@ -85,18 +94,28 @@ def _words_on(read: _Reader, room: int, shelf: Shelf[Texts]) -> _Words:
 
 
 def _words_in(read: _Reader, texts: Texts) -> _Words:
-    tokens = read(texts)
+    tokens = read._replace(stemming=None)(texts)
+    words, keys = _tally_of(tokens, read.alphabet)
+    if not read.stemming:
+        return _Words(words, keys, Tally(words.keys[:0], words.counts[:0]))
+    return _Words(*_tally_of(read.stemming.apply(tokens), read.alphabet), unstemmed=words)
+
+
+def _tally_of(tokens: Tokens, alphabet: Alphabet) -> tuple[Tally, Keys]:
+    """How many documents have each word, and each document's key."""
     ids, spelling = distinct(tokens, share=8)
     words = split_lists([spelling])
-    is_word = first_entries(words, read.alphabet) != PUNCTUATION
+    is_word = first_entries(words, alphabet) != PUNCTUATION
     keys = document_keys(IdLists(tokens.offsets, ids), words.keys * is_word)
-    documents = np.bincount(count_terms(tokens.offsets, ids).terms, minlength=len(words.keys))
-    return _Words(Tally(words.keys, documents, spelling), keys)
+    documents = np.bincount(
+        count_terms(tokens.offsets.copy(), ids).terms, minlength=len(words.keys)
+    )
+    return Tally(words.keys, documents, spelling), keys
 
 
 def _merge_words(room: int, parts: list[_Words]) -> _Words:
-    tallies, keys = zip(*parts, strict=True)
-    return _Words(merge_tallies(room, list(tallies)), np.concatenate(keys))
+    words, keys, unstemmed = map(list, zip(*parts, strict=True))
+    return _Words(merge_tallies(room, words), np.concatenate(keys), merge_tallies(room, unstemmed))
 
 
 def _pieces_of(words: Tally, alphabet: Alphabet, style: int, most: int) -> bytes:

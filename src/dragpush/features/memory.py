@@ -1,14 +1,16 @@
 """What a model remembers of its training documents, so that updates can do without them."""
 
+from collections.abc import Iterable
 from functools import partial
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import Doubles, Floats
+from dragpush.runtime.arrays import Doubles, Flags, Floats, Integers
 from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows
-from dragpush.runtime.shards import Shards, Shelf
+from dragpush.runtime.rows import Rows, take_rows
+from dragpush.runtime.shards import Shards
 
 
 class Memory(NamedTuple):
@@ -20,13 +22,35 @@ class Memory(NamedTuple):
         return self.moments[:, 1]
 
 
-def moments_of(shards: Shards[Rows], terms: int) -> Floats:
-    return shards.merged(partial(_moments_on, terms), np.add.reduce).astype(np.float32)
+def moments_of(shards: Shards[Rows], terms: int, marks: Flags | None = None) -> Floats:
+    """Over the marked documents, or over all."""
+    if marks is None:
+        return shards.merged(partial(_moments_on, terms), np.add.reduce).astype(np.float32)
+    return shards.over_marked(marks, partial(_marked_moments, terms), np.add.reduce).astype(
+        np.float32
+    )
 
 
-def _moments_on(terms: int, shelf: Shelf[Rows]) -> Doubles:
+def support_of(moments: Floats) -> Floats:
+    """For each term, how well the training documents vouch for it: 0 if none has it, hardly more
+    if one does, and near 1 if many do."""
+    documents = documents_with(moments)
+    return np.asarray(np.maximum(documents - 0.8, 0) / (documents + 2))
+
+
+def documents_with(moments: Floats) -> Floats:
+    """For each term, about how many documents have it; exactly so if its values are equal."""
+    sums, squares = moments.T
+    return np.asarray(sums * sums / np.maximum(squares, np.float32(1e-12)))
+
+
+def _marked_moments(terms: int, parts: Iterable[tuple[Rows, Integers]]) -> Doubles:
+    return _moments_on(terms, starmap(take_rows, parts))
+
+
+def _moments_on(terms: int, parts: Iterable[Rows]) -> Doubles:
     moments = np.zeros((terms, 2))
-    for rows in shelf:
+    for rows in parts:
         _add_moments(rows, moments)
     return moments
 

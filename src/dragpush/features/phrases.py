@@ -114,8 +114,16 @@ def within(codes: Keys, words: int) -> Flags:
 
 def renumbered(codes: Keys, new_ids: Ids) -> Keys:
     """The same phrases after their words got new ids."""
-    old = words_of(codes)
-    is_word = (old >= 0) & (old != EDGE)
-    first, second, third = np.where(is_word, new_ids[old * is_word], old).T
-    runs = _RUN | (first << _RUN_BITS | second) << _RUN_BITS | third
-    return np.asarray(np.where(first < 0, second << _PAIR_BITS | third, runs), np.uint64)
+    codes = codes.copy()
+    _renumber(codes.view(np.int64), new_ids)
+    return codes
+
+
+@kernel
+def _renumber(codes: Integers, new_ids: Ids) -> None:
+    for place, code in enumerate(codes):
+        fields, bits = (3, _RUN_BITS) if code & _RUN else (2, _PAIR_BITS)
+        codes[place] = code & _RUN
+        for field in range(fields):
+            word = code >> field * bits & (1 << bits) - 1
+            codes[place] |= (word if word == EDGE else signed(new_ids[word])) << field * bits

@@ -23,9 +23,11 @@ def new_ids_for(kept: Ids, count: int) -> Ids:
 
 
 def subset(terms: Terms, kept: Ids) -> Terms:
-    """`kept` ascends, and has the words of each phrase in it."""
+    """`kept` has words, then pieces, then phrases, and the words of each of those phrases."""
     first_piece, first_phrase = terms.bounds
-    words, pieces, phrases = np.split(kept, np.searchsorted(kept, terms.bounds))
+    words, pieces, phrases = np.split(
+        kept, [np.count_nonzero(kept < bound) for bound in (first_piece, first_phrase)]
+    )
     return terms._replace(
         words=spell(split_lists([terms.words]), words).tobytes(),
         pieces=spell(split_lists([terms.pieces]), pieces - np.uint32(first_piece)).tobytes(),

@@ -1,12 +1,14 @@
 """Finds the tokens of folded text, a window at a time, and gives each a 64-bit key."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from dragpush.features.alphabet import Alphabet
 from dragpush.features.folding import PADDING, SPACE, ascii_alphanumerics, first_entry
-from dragpush.runtime.arrays import Bytes, Ids, Integers, Keys, signed, unsigned
+from dragpush.features.utf8 import decode
+from dragpush.runtime.arrays import Bytes, Flags, Ids, Integers, Keys, signed, unsigned
 from dragpush.runtime.intrinsics import (
     GOLDEN_RATIO,
     WINDOW,
@@ -66,6 +68,33 @@ def _fill_entries(tokens: Tokens, alphabet: Alphabet, entries: Ids) -> None:
     for token in range(len(entries)):
         start, end = signed(tokens.starts[token]), signed(tokens.ends[token])
         entries[token] = first_entry(alphabet, tokens.text, start, end)
+
+
+def code_lengths(words: bytes) -> Ids:
+    """For each term of a list, its characters if one is a digit of any script, and otherwise 0."""
+    data = np.frombuffer(words, np.uint8)
+    lengths = np.empty(np.count_nonzero(data == SPACE), np.uint32)
+    _measure_codes(data, _digits(), lengths)
+    return lengths
+
+
+@cache
+def _digits() -> Flags:
+    return np.strings.isdecimal(np.arange(0x20000, dtype=np.uint32).view("U1"))
+
+
+@kernel
+def _measure_codes(words: Bytes, digits: Flags, lengths: Ids) -> None:
+    at = word = characters = signed(0)
+    has_digit = False
+    while word < len(lengths):
+        code, size = decode(words, at, len(words))
+        at += size
+        goes_on = code != SPACE
+        lengths[unsigned(word)] = characters * has_digit
+        word += not goes_on
+        characters = (characters + 1) * goes_on
+        has_digit = (has_digit | digits[unsigned(min(code, len(digits) - 1))]) & goes_on
 
 
 @allocating_kernel

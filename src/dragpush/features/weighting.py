@@ -53,6 +53,7 @@ def weigh(rows: Rows, misses: Floats, weighting: Weighting) -> None:
         word_scale = 1 / math.sqrt(words) if words else 0.0
         piece_scale = weighting.piece_length / math.sqrt(pieces) if pieces else 0.0
         length = math.sqrt((words + phrases) * word_scale**2 + pieces * piece_scale**2)
+        length = max(length, 1e-30)
         for_words, for_pieces = single(word_scale / length), single(piece_scale / length)
         for i in range(len(terms)):
             values[i] *= (
@@ -77,12 +78,12 @@ def _squares_between(terms: Ids, values: Floats, first: np.uint32, stop: np.uint
 
 @kernel
 def drop_faint(rows: Rows, faintest: float, share: float) -> None:
-    """Remove values under `faintest`, but never more than `share` of a row's squared length."""
+    """Remove zeros, and values under `faintest` up to `share` of a row's squared length."""
     start = kept = 0
     for row in range(1, len(rows.offsets)):
         floor = single(min(faintest, math.sqrt(share / max(rows.offsets[row] - start, 1))))
         for position in range(start, rows.offsets[row]):
             term, value = rows.terms[unsigned(position)], rows.values[unsigned(position)]
             rows.terms[unsigned(kept)], rows.values[unsigned(kept)] = term, value
-            kept += value >= floor
+            kept += value > floor
         start, rows.offsets[row] = rows.offsets[row], kept

@@ -31,16 +31,31 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(target)
 
 
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
+def check_output(path: Path, inputs: Iterable[Path], option: str) -> None:
     """Fail now, not after the work, if the file cannot or must not be written."""
     if path.is_dir():
-        raise DragpushError(f"{path} is a folder. Give -o the name of a file.")
+        raise DragpushError(f"{path} is a folder. Give {option} the name of a file.")
     if is_device(path):
         return
     if path.exists() and any(_reads(source, path) for source in inputs):
-        raise DragpushError(f"{path} is also an input, and would be lost. Give -o another name.")
+        raise DragpushError(
+            f"{path} is also an input, and would be lost. Give {option} another name."
+        )
     with _draft_for(path):
         pass
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Waits until no other process is changing the file, and then keeps the others waiting.
+
+    The empty lock file stays, since deleting it would let two processes lock different ones.
+    """
+    from filelock import FileLock
+
+    target = path.resolve()
+    with FileLock(target.with_name(f".{target.name}.lock")):
+        yield
 
 
 def remove_drafts() -> None:

@@ -2,11 +2,17 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dragpush.files.batching import peeked
+from dragpush.files.cells import plain_cells
+from dragpush.files.corrected import Corrections, originals_first
 from dragpush.files.extraction import (
+    NO_EXTRAS,
+    Cells,
+    Extras,
     extract,
+    join_cells,
     pick_columns,
     pick_text,
     requiring,
@@ -14,24 +20,18 @@ from dragpush.files.extraction import (
 )
 from dragpush.files.label_cells import Splitting, split_cells, tidied
 from dragpush.files.model_file import Columns, Contents
-from dragpush.files.roles import other_labels
-from dragpush.files.sheet import Sheet
-from dragpush.inputs.labels import Encoded, join_labels, loose_spelling
+from dragpush.files.roles import date_column, other_labels
+from dragpush.files.sheet import Sheet, cells_of
+from dragpush.inputs.context import Context, context_of
+from dragpush.inputs.labels import Encoded, loose_spelling
 from dragpush.inputs.stored_texts import Collector
 from dragpush.inputs.texts import Texts, joined
 from dragpush.options import Options
 from dragpush.runtime.arrays import Doubles
 from dragpush.runtime.errors import DragpushError, listed, notices
 
+_MOST_DATES = 50_000
 _SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
-
-
-class Targets(NamedTuple):
-    """What there is to learn about each row."""
-
-    labels: Encoded
-    weights: Doubles | None
-    columns: Columns
 
 
 class Labelled(NamedTuple):
@@ -39,6 +39,8 @@ class Labelled(NamedTuple):
     labels: Encoded
     weights: Doubles | None
     columns: Columns
+    context: Context
+    dates: tuple[str, list[Any]] | None = None  # an evident column's name and its first cells
 
 
 def unlabelled(batches: Iterable[Sheet], text: Sequence[str]) -> Texts:
@@ -54,10 +56,9 @@ def labelled(
     splitting: Splitting,
     remembered: Columns | None = None,
 ) -> Labelled:
-    _, columns, batches = with_labels(batches, text, label, None, remembered)
-    parts: list[Texts] = []
-    targets = targets_from(*extract(batches, columns, None, parts.append), columns, splitting)
-    return Labelled(joined(parts), *targets)
+    _, columns, batches = with_labels(batches, text, label, NO_EXTRAS, remembered)
+    texts, cells = zip(*(extract(batch, columns, NO_EXTRAS) for batch in batches), strict=True)
+    return assembled(joined(list(texts)), cells, columns, splitting)
 
 
 def labelled_for(
@@ -82,45 +83,63 @@ def for_training(
     label: Sequence[str],
     options: Options,
     separator: str | None,
-    weight: str | None = None,
+    extras: Extras = NO_EXTRAS,
 ) -> Labelled:
     """Texts that are too many for the memory budget go to disk as they are read."""
-    first, columns, batches = with_labels(batches, text, label, weight, None)
-    texts = Collector(options.budget.text_in_memory)
-    cells, weights = extract(batches, columns, weight, texts.add)
-    targets = targets_from(cells, weights, columns, Splitting(options.multilabel, separator))
-    check_classes(targets, first, options.multilabel)
-    return Labelled(texts.result(), *targets)
+    first, columns, batches = with_labels(
+        originals_first(batches), text, label, extras, None, False
+    )
+    texts, cells = Collector(options.budget.text_in_memory), []
+    corrections, dates = Corrections(columns, extras), list[Any]()
+    dated = None if extras.time else date_column(first)
+    for batch in requiring(map(corrections.relabelled, batches), columns, extras):
+        own_texts, own_cells = extract(batch, columns, extras)
+        texts.add(own_texts)
+        cells.append(own_cells)
+        if dated and len(dates) < _MOST_DATES:
+            dates += plain_cells(cells_of(batch, dated))
+    data = assembled(texts.result(), cells, columns, Splitting(options.multilabel, separator))
+    check_classes(data, first, options.multilabel)
+    if not (corrected := corrections.rows()).any():
+        return data._replace(dates=(dated, dates) if dated else None)
+    # Corrections are the model's errors or its own guesses, so neither can measure it.
+    context, rows = data.context._replace(measured=~corrected), corrections.kept_rows(*data[:2])
+    weights = None if data.weights is None else data.weights[rows]
+    return Labelled(
+        data.texts.take(rows), data.labels.take(rows), weights, data.columns, context.take(rows)
+    )
 
 
 def with_labels(
     batches: Iterable[Sheet],
     text: Sequence[str],
     label: Sequence[str],
-    weight: str | None,
+    extras: Extras,
     remembered: Columns | None,
+    checked: bool = True,
 ) -> tuple[Sheet, Columns, Iterator[Sheet]]:
     """The first batch, the columns picked from it, and all the batches."""
     (first, *following), batches = peeked(batches, 2)
     partial = any(batch.start for batch in following)
-    columns = pick_columns(first, text, label, weight, remembered, partial)
-    return first, columns, requiring(batches, columns, weight)
+    columns = pick_columns(first, text, label, extras, remembered, partial)
+    return first, columns, requiring(batches, columns, extras) if checked else batches
 
 
-def targets_from(
-    cells: Sequence[Encoded], weights: Doubles, columns: Columns, splitting: Splitting
-) -> Targets:
-    """From the label cells of each batch, and the weights, which may be none."""
-    labels = join_labels(cells)
+def assembled(
+    texts: Texts, cells: Sequence[Cells], columns: Columns, splitting: Splitting
+) -> Labelled:
+    """From all the texts, and the other cells of each batch."""
+    labels, weights, times, groups = join_cells(cells)
+    context = context_of(times or None, groups or None, len(texts))
     if len(columns.label) == 1:
         labels, separator = split_cells(labels, columns.label[0], splitting)
         labels, columns = tidied(labels), Columns(columns.text, columns.label, separator)
-    return Targets(labels, weights if len(weights) else None, columns)
+    return Labelled(texts, labels, weights if len(weights) else None, columns, context)
 
 
-def check_classes(targets: Targets, first: Sheet, multilabel: bool | None) -> None:
+def check_classes(data: Labelled, first: Sheet, multilabel: bool | None) -> None:
     """Training needs two classes. Here the message can name the column, and a better one."""
-    (names, _, in_lists), columns = targets.labels, targets.columns
+    (names, _, in_lists), columns = data.labels, data.columns
     if len(names) < 2 and not (names and (multilabel or in_lists)):
         state = f'has only the label "{names[0]}"' if names else "is empty"
         others = [name for name in other_labels(first) if name not in columns.text]

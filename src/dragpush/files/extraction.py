@@ -1,20 +1,47 @@
 """The texts, label cells and weights in one batch of rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from dragpush.files.cells import plain_cells
 from dragpush.files.label_cells import from_indicators
 from dragpush.files.model_file import Columns
 from dragpush.files.roles import choose_columns, choose_text, require
 from dragpush.files.sheet import Sheet, cells_of
 from dragpush.inputs.columns import as_list
-from dragpush.inputs.labels import Encoded, encode_labels
+from dragpush.inputs.labels import Encoded, encode_labels, join_labels
 from dragpush.inputs.texts import Texts, join_columns
 from dragpush.inputs.weights import as_weights
 from dragpush.runtime.arrays import Doubles, Flags
 from dragpush.runtime.errors import DragpushError, listed, notices
+
+
+class Extras(NamedTuple):
+    """The other columns that training reads, each named as its option is."""
+
+    weight: str | None = None
+    time: str | None = None
+    group: str | None = None
+
+    @property
+    def options(self) -> dict[str, str]:
+        """For each column that is named, its option."""
+        return {name: f"--{option}" for option, name in self._asdict().items() if name}
+
+
+class Cells(NamedTuple):
+    """What some rows hold besides their text. An extra column that is not read gives no cells."""
+
+    labels: Encoded  # not yet split or merged
+    weights: Doubles
+    times: list[Any]
+    groups: list[Any]
+
+
+NO_EXTRAS = Extras()
 
 
 def pick_text(first: Sheet, text: Sequence[str], remembered: Columns | None) -> Columns:
@@ -30,7 +57,7 @@ def pick_columns(
     first: Sheet,
     text: Sequence[str],
     label: Sequence[str],
-    weight: str | None = None,
+    extras: Extras = NO_EXTRAS,
     remembered: Columns | None = None,
     partial: bool = False,
 ) -> Columns:
@@ -38,7 +65,7 @@ def pick_columns(
     recalled = _recalled(first, remembered)
     text, label = text or recalled.text, label or recalled.label
     if not text or not label:
-        text, label = choose_columns(first, text, label, weight, partial)
+        text, label = choose_columns(first, text, label, extras.options, partial)
         notices.warning(
             "Reading the text from %s and the label from %s.", listed(text), listed(label)
         )
@@ -50,11 +77,11 @@ def pick_columns(
 
 
 def requiring(
-    batches: Iterable[Sheet], columns: Columns, weight: str | None = None
+    batches: Iterable[Sheet], columns: Columns, extras: Extras = NO_EXTRAS
 ) -> Iterator[Sheet]:
     """The same batches, or an error for a file that lacks one of the columns."""
     wanted = dict.fromkeys(columns.label, "--label") | dict.fromkeys(columns.text, "--text")
-    wanted |= {weight: "--weight"} if weight else {}
+    wanted |= extras.options
     unseen: dict[str, Sheet] = {}  # each with the first batch of the file that lacks it so far
 
     def refuse_unseen() -> None:
@@ -73,20 +100,20 @@ def requiring(
     refuse_unseen()
 
 
-def extract(
-    batches: Iterable[Sheet],
-    columns: Columns,
-    weight: str | None,
-    collect: Callable[[Texts], object],
-) -> tuple[list[Encoded], Doubles]:
-    """Each batch's label cells, and any weights. Its texts go to `collect`."""
-    cells, weights = [], [np.zeros(0)]
-    for batch in batches:
-        cells.append(label_cells_of(batch, columns))
-        collect(texts := texts_of(batch, columns))
-        if weight:
-            weights.append(_weights_of(batch, weight, texts.blank()))
-    return cells, np.concatenate(weights)
+def extract(batch: Sheet, columns: Columns, extras: Extras) -> tuple[Texts, Cells]:
+    texts = texts_of(batch, columns)
+    weights = _weights_of(batch, extras.weight, texts.blank()) if extras.weight else np.zeros(0)
+    times, groups = (plain_cells(cells_of(batch, name)) if name else [] for name in extras[1:])
+    return texts, Cells(label_cells_of(batch, columns), weights, times, groups)
+
+
+def join_cells(parts: Sequence[Cells]) -> Cells:
+    return Cells(
+        join_labels([part.labels for part in parts]),
+        np.concatenate([np.zeros(0), *(part.weights for part in parts)]),
+        [time for part in parts for time in part.times],
+        [group for part in parts for group in part.groups],
+    )
 
 
 def texts_of(batch: Sheet, columns: Columns) -> Texts:

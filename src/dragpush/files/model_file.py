@@ -1,10 +1,11 @@
 """The model file: safetensors with one JSON header. docs/model-file.md describes the format."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, cast
+from typing import Annotated, Any, BinaryIO, Literal, NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -13,16 +14,16 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from dragpush.decision.answers import Policy
-from dragpush.decision.calibration import Calibration, Curve, Softmax
+from dragpush.decision.probabilities import Calibration, Usual
 from dragpush.features.alphabet import pack_alphabet, unpack_alphabet
 from dragpush.features.lexicon import Terms
 from dragpush.features.memory import Memory
 from dragpush.features.phrases import within
-from dragpush.features.stemming import stemming_for
+from dragpush.features.privacy import neutral_order, sorted_list
+from dragpush.features.stemming import Stemming, Stems, stemming_for
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.features.weighting import Weighting
-from dragpush.files.atomic import check_output, replacing
-from dragpush.files.formats import FORMATS, extension_of
+from dragpush.files.atomic import replacing
 from dragpush.files.packed_arrays import pack, unpack
 from dragpush.inputs.labels import Label
 from dragpush.metrics import Estimate
@@ -32,10 +33,13 @@ from dragpush.runtime.rows import Rows
 from dragpush.runtime.table import Linear, SparseTable
 from dragpush.runtime.threads import both, map_in_order
 
-FORMAT = 1
+FORMAT = 2
 
 _Size = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_Length = Annotated[float, msgspec.Meta(ge=1, le=1e9)]
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+_SIGNATURE = re.compile(rb'.{8}\{\s*"__metadata__"\s*:\s*\{\s*"dragpush"', re.DOTALL)
+_SIGNATURE_BYTES = 64
 Arrays = dict[str, NDArray[Any]]
 _Unpacker = Callable[[str], NDArray[Any]]
 _TYPES = {
@@ -50,6 +54,8 @@ _TYPES = {
     "words": "u1",
     "pieces": "u1",
     "phrases": "<u8",
+    "unstemmed": "u1",
+    "stems": "u1",
     "alphabet_starts": "<u4",
     "alphabet_entries": "<u4",
     "alphabet_replacements": "<u4",
@@ -75,6 +81,7 @@ class Origin(msgspec.Struct, frozen=True):
     estimate: Estimate | None
     updates: int = 0
     columns: Columns = Columns()
+    precisions: list[tuple[_Share, _Share]] = []  # see `Precisions`
 
 
 class Contents(NamedTuple):
@@ -90,6 +97,7 @@ class _Stemming(msgspec.Struct):
     language: str
     drops_numbers: bool
     stop_words: list[str]
+    kept: bool = False  # whether the file has the stems of its words
 
 
 class _Features(msgspec.Struct):
@@ -109,6 +117,8 @@ class _Settings(msgspec.Struct):
     sharpness: _Size | None  # for one label per document,
     curve: list[tuple[float, _Share]] | None  # or for several
     origin: Origin
+    trust: _Share = 1.0
+    usual: tuple[_Length, _Size, _Size, float] = Usual()
 
 
 class _Header(msgspec.Struct):
@@ -119,13 +129,6 @@ class _Header(msgspec.Struct):
     settings: msgspec.Raw = msgspec.Raw()
 
 
-def check_model_output(path: Path, inputs: Iterable[Path]) -> None:
-    if extension_of(path) in FORMATS:
-        better = path.with_suffix(".dragpush")
-        raise DragpushError(f"{path} is a name for data, not a model. Try -o {better}")
-    check_output(path, inputs)
-
-
 def write_model(contents: Contents, path: Path) -> None:
     data = model_bytes(contents)
     with replacing(path) as stream:
@@ -134,16 +137,18 @@ def write_model(contents: Contents, path: Path) -> None:
 
 def model_bytes(contents: Contents) -> bytes:
     labels, vectorizer, linear, policy, memory, origin = contents
-    terms, weighting, calibration = vectorizer.terms, vectorizer.weighting, policy.calibration
-    stemming = None
+    weighting, calibration = vectorizer.weighting, policy.calibration
+    terms, order = neutral_order(vectorizer, memory.moments)
+    stemming, stems = None, Stems(b"", b"", b"")
     if (rules := vectorizer.stemming) is not None:
-        stemming = _Stemming(rules.language, rules.drops_numbers, sorted(rules.stop_words))
+        stop_words, stems = sorted(rules.stop_words), rules.kept or stems
+        stemming = _Stemming(rules.language, rules.drops_numbers, stop_words, bool(rules.kept))
     style = cast(Literal[0, 1, 2], terms.piece_style)
     features = _Features(
         stemming, weighting.sublinear_tf, style, weighting.piece_length, weighting.unknown
     )
-    sharpness = calibration.sharpness if isinstance(calibration, Softmax) else None
-    curve = list(zip(*calibration, strict=True)) if isinstance(calibration, Curve) else None
+    sharpness = None if policy.multilabel else calibration.sharpness
+    curve = list(zip(calibration.knots.tolist(), calibration.heights.tolist(), strict=True)) or None
     settings = msgspec.json.encode(
         _Settings(
             labels,
@@ -154,22 +159,26 @@ def model_bytes(contents: Contents) -> bytes:
             sharpness,
             curve,
             origin,
+            calibration.trust,
+            calibration.usual,
         )
     )
     starts, entries, replacements = pack_alphabet(vectorizer.lexicon.alphabet)
-    weights = entries_of(linear.table)
+    weights = entries_of(linear.table, order)
     arrays: Arrays = {
         "weight_counts": np.diff(weights.offsets),
         "weight_labels": weights.terms,
         "weights": weights.values,
         "bias": linear.bias,
-        "factors": weighting.factors,
-        "sums": memory.moments[:, 0],
-        "squares": memory.moments[:, 1],
-        "dropped": np.frombuffer(memory.dropped, np.uint8),
+        "factors": weighting.factors[order],
+        "sums": memory.moments[:, 0][order],
+        "squares": memory.moments[:, 1][order],
+        "dropped": np.frombuffer(sorted_list(memory.dropped), np.uint8),
         "words": np.frombuffer(terms.words, np.uint8),
         "pieces": np.frombuffer(terms.pieces, np.uint8),
         "phrases": terms.phrases,
+        "unstemmed": np.frombuffer(stems.words, np.uint8),
+        "stems": np.frombuffer(stems.stems, np.uint8),
         "alphabet_starts": starts,
         "alphabet_entries": entries,
         "alphabet_replacements": replacements,
@@ -183,25 +192,48 @@ def model_bytes(contents: Contents) -> bytes:
 
 
 def read_model(path: Path) -> Contents:
-    path.open("rb").close()  # Python's errors name the file and the cause; safetensors' do not
+    with path.open("rb") as stream:
+        return model_from(stream, str(path))
+
+
+def model_from(stream: BinaryIO, name: str) -> Contents:
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            header = msgspec.json.decode((file.metadata() or {})["dragpush"], type=_Header)
-            if header.format > FORMAT:
-                raise DragpushError(
-                    f"{path} is in model format {header.format}, and this dragpush reads up to "
-                    f"{FORMAT}. Upgrade dragpush."
-                )
-            packed = {name: file.get_tensor(name) for name in _TYPES}
-        if header.format != FORMAT or header.checksum != _checksum(header.settings, packed):
+        if not is_model(start := stream.read(_SIGNATURE_BYTES)):
+            raise ValueError("not a model")
+        data = start + stream.read()
+        layout = msgspec.json.decode(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        header = msgspec.json.decode(layout["__metadata__"]["dragpush"], type=_Header)
+        if header.format > FORMAT:
+            raise DragpushError(
+                f"{name} is in model format {header.format}, and this dragpush reads up to "
+                f"{FORMAT}. Upgrade dragpush."
+            )
+        packed = safetensors.numpy.load(data)
+        if header.format < 1 or header.checksum != _checksum(header.settings, packed):
             raise ValueError("wrong checksum")
-        return _assemble(msgspec.json.decode(header.settings, type=_Settings), packed)
+        settings = msgspec.json.decode(header.settings, type=_Settings)
+        if header.format == 1:
+            _upgrade_format_1(settings, packed)
+        return _assemble(settings, {name: packed[name] for name in _TYPES})
     except DragpushError:
         raise
-    except (safetensors.SafetensorError, ValueError, TypeError, KeyError) as error:
+    except (safetensors.SafetensorError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise DragpushError(
-            f"{path} is damaged, or is not a dragpush model. Check the name, or train it again."
+            f"{name} is damaged, or is not a dragpush model. Check the name, or train it again."
         ) from error
+
+
+def is_model(start: bytes) -> bool:
+    """Whether a file that starts with these bytes claims to be one."""
+    return bool(_SIGNATURE.match(start))
+
+
+def _upgrade_format_1(settings: _Settings, packed: Arrays) -> None:
+    """It kept no stems, and its precision only at a few levels of confidence."""
+    packed["unstemmed"] = packed["stems"] = pack(np.zeros(0, np.uint8))
+    levels = settings.origin.estimate.coverage if settings.origin.estimate else []
+    precisions = [(level.confidence, level.correct) for level in levels]
+    settings.origin = msgspec.structs.replace(settings.origin, precisions=precisions)
 
 
 def _checksum(settings: bytes | msgspec.Raw, arrays: Arrays) -> str:
@@ -260,13 +292,18 @@ def _vectorizer(features: _Features, array: _Unpacker) -> Vectorizer:
     alphabet = unpack_alphabet(
         array("alphabet_starts"), array("alphabet_entries"), array("alphabet_replacements")
     )
-    rules = features.stemming
-    stemming = (
-        stemming_for(rules.language, rules.drops_numbers, rules.stop_words) if rules else None
-    )
     words, pieces, factors = array("words").tobytes(), array("pieces").tobytes(), array("factors")
     terms = Terms(words, pieces, array("phrases"), features.piece_style)
     first_piece, first_phrase = terms.bounds
+    stemming = None
+    if (rules := features.stemming) and rules.kept:
+        stems = Stems(array("unstemmed").tobytes(), array("stems").tobytes(), words)
+        if stems.words.count(b" ") != stems.stems.count(b" "):
+            raise ValueError("the stems do not match their words")
+        stop_words = frozenset(rules.stop_words)
+        stemming = Stemming(rules.language, rules.drops_numbers, stop_words, stems, learns=False)
+    elif rules:
+        stemming = stemming_for(rules.language, rules.drops_numbers, rules.stop_words)
     if not first_phrase or not within(terms.phrases, first_piece).all():
         raise ValueError("a phrase has a word that is not listed")
     if factors.min(initial=1) <= 1e-6:
@@ -283,13 +320,12 @@ def _vectorizer(features: _Features, array: _Unpacker) -> Vectorizer:
 
 
 def _policy(settings: _Settings) -> Policy:
-    calibration: Calibration
-    if settings.curve:
-        calibration = Curve(*zip(*sorted(settings.curve), strict=True))
-    elif settings.sharpness is not None:
-        calibration = Softmax(settings.sharpness)
-    else:
+    if not settings.curve and settings.sharpness is None:
         raise ValueError("there is no calibration")
+    knots, heights = np.array(sorted(settings.curve or []), np.float64).reshape(-1, 2).T.copy()
+    calibration = Calibration(
+        settings.sharpness or 0.0, settings.trust, knots, heights, Usual(*settings.usual)
+    )
     priors = np.array(settings.origin.support, np.float64) / max(settings.origin.documents, 1)
     return Policy(
         bool(settings.curve), settings.at_least_one, calibration, priors, settings.threshold

@@ -15,6 +15,8 @@ LABEL_NAMES = {
 }
 # The columns that dragpush itself adds.
 OUTPUT_NAME = re.compile(r"(new\d*_)?((predicted|confidence|suggested)(_\d+)?|score_.+)")
+PREDICTED_NAME = re.compile(r"(new\d*_)?predicted")
+CORRECTED_NAME = re.compile(r"(correct(ed|ion)?|right|true|fixed)([ _-].*)?")
 
 
 def loosely(name: Any) -> str:

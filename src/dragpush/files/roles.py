@@ -1,13 +1,14 @@
 """Which columns hold the text and the label, when the user does not say."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dragpush.files.label_cells import YES_NO
 from dragpush.files.names import LABEL_NAMES, OUTPUT_NAME, TEXT_ORDER, is_prose, loosely
 from dragpush.files.sheet import Column, Sheet
 from dragpush.inputs.columns import as_list
+from dragpush.inputs.times import is_date
 from dragpush.runtime.errors import DragpushError, listed
 
 _SAMPLE = 2000
@@ -36,10 +37,10 @@ def require(sheet: Sheet, name: str, option: str) -> Column:
 
 
 def choose_columns(
-    sheet: Sheet, text: Sequence[str], label: Sequence[str], weight: str | None, partial: bool
+    sheet: Sheet, text: Sequence[str], label: Sequence[str], others: Iterable[str], partial: bool
 ) -> tuple[list[str], list[str]]:
     """The text columns and the label columns: those given, or else the evident ones."""
-    taken = {loosely(name) for name in (*text, *label, weight) if name}
+    taken = {loosely(name) for name in (*text, *label, *others)}
     free = [profile for profile in _profiles(sheet, partial) if profile.key not in taken]
     if not label:
         spare = [] if text else _likely_texts([p for p in free if p.key not in LABEL_NAMES])
@@ -55,6 +56,15 @@ def choose_text(sheet: Sheet) -> list[str]:
 def other_labels(sheet: Sheet) -> list[str]:
     """Columns whose values repeat as labels do."""
     return [profile.name for profile in _profiles(sheet) if profile.is_categorical]
+
+
+def date_column(sheet: Sheet) -> str | None:
+    """The first column that evidently holds dates, and not all the same one."""
+    for name, column in zip(sheet.names, sheet.columns, strict=True):
+        cells = [cell for cell in _spread_sample(column, 20) if cell]
+        if sum(map(is_date, cells)) > 0.9 * len(cells) and len(set(map(str, cells))) > 1:
+            return name
+    return None
 
 
 def _its_columns(sheet: Sheet) -> str:
@@ -127,9 +137,9 @@ def _profiles(sheet: Sheet, partial: bool = False) -> list[_Profile]:
     return profiles
 
 
-def _spread_sample(column: Column) -> list[object]:
+def _spread_sample(column: Column, most: int = _SAMPLE) -> list[object]:
     """From all over the column, because files are often sorted by label."""
-    rows = range(0, len(column), 1 + len(column) // _SAMPLE)
+    rows = range(0, len(column), 1 + len(column) // most)
     if isinstance(column, list):
         return [column[row] for row in rows]
     return [cell for row in rows for cell in as_list(column.slice(row, 1), "a column")]

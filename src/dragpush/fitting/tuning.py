@@ -1,64 +1,67 @@
-"""What held-out scores decide: probabilities, the threshold, and the estimate of quality."""
+"""What held-out scores decide: probabilities, thresholds, and the estimate of quality."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from dragpush.decision.answers import Policy, answer
-from dragpush.decision.calibration import fit_curve, fit_softmax, fit_threshold, typical
-from dragpush.decision.scoring import Scored
-from dragpush.fitting.folds import distinct_texts
+from dragpush.decision.calibration import fit_calibration, fit_threshold, typical
+from dragpush.decision.scoring import FAMILIARITY, Scored
+from dragpush.decision.thresholds import Precisions, measure_precisions
 from dragpush.fitting.validation import Learned
 from dragpush.inputs.examples import Examples
 from dragpush.learners import LEARNERS
-from dragpush.metrics import Estimate, evaluate, evaluate_answers
-from dragpush.runtime.arrays import Floats, Keys
+from dragpush.metrics import Estimate, error_over_units, evaluate, evaluate_answers
+from dragpush.runtime.arrays import Integers
 from dragpush.runtime.id_lists import one_each
 
 _TYPICAL_THRESHOLD = -0.25
 
 
-def tune(
-    learned: Learned, examples: Examples, keys: Keys
-) -> tuple[Policy, Estimate | None, Floats]:
+class Tuned(NamedTuple):
+    policy: Policy
+    estimate: Estimate | None
+    precisions: Precisions
+    held_out: Scored
+
+
+def tune(learned: Learned, examples: Examples, units: Integers) -> Tuned:
     """A multi-label threshold goes into the bias, so that zero always parts yes from no. The
-    held-out scores come back shifted likewise."""
+    held-out scores come back shifted likewise. Documents of one unit are one piece of evidence."""
     labels, multilabel, scores = examples.labels, examples.multilabel, learned.scores
-    recipe = LEARNERS[learned.options.method]
+    recipe, truth = LEARNERS[learned.options.method], labels.take(learned.held_out)
     priors = np.bincount(labels.ids) / labels.documents
     sets_threshold = multilabel and learned.options.method == "exact"  # the papers have their own
     at_least_one = sets_threshold and bool(labels.sizes.all())
-    calibration = typical(recipe.sharpness, multilabel)
-    threshold = _TYPICAL_THRESHOLD if sets_threshold else 0.0
-    if not len(scores):
+    has = np.zeros(scores.shape, bool)
+    has[truth.owners, truth.ids] = True
+
+    threshold = 0.0
+    if sets_threshold:
+        threshold = fit_threshold(scores, has, at_least_one) if len(scores) else _TYPICAL_THRESHOLD
+        scores = scores - np.float32(threshold)
         learned.linear.bias[:] -= threshold
-        return Policy(multilabel, at_least_one, calibration, priors, threshold), None, scores
+    scored = Scored(scores.ravel(), scores.argmax(axis=1), learned.evidence.copy())
+    scored.evidence[:, FAMILIARITY] = 1  # the terms were found in these documents too
+    if not len(scores):
+        calibration = typical(recipe.sharpness, multilabel)
+        return Tuned(
+            Policy(multilabel, at_least_one, calibration, priors, threshold), None, [], scored
+        )
 
-    truth = labels.take(learned.held_out)
-    if multilabel:
-        has = np.zeros(scores.shape, bool)
-        has[truth.owners, truth.ids] = True
-        if sets_threshold:
-            threshold = fit_threshold(scores, has, at_least_one)
-            scores = scores - np.float32(threshold)
-            learned.linear.bias[:] -= threshold
-        calibration = fit_curve(scores.ravel(), has.ravel())
-    else:
-        calibration = fit_softmax(scores, truth.ids, recipe.sharpness)
+    calibration = fit_calibration(scored, has, multilabel, recipe.sharpness)
     policy = Policy(multilabel, at_least_one, calibration, priors, threshold)
-
-    answers = answer(
-        Scored(scores.ravel(), scores.argmax(axis=1), np.ones(len(scores), np.float32)), policy
-    )
+    answers = answer(scored, policy)
     result = evaluate_answers(examples.names, truth, answers)
-    metric, value, error = result.headline(multilabel)
     guess = one_each(np.full(truth.documents, priors.argmax()))
-    baseline = evaluate(examples.names, truth, guess).headline(multilabel)[1]
-    # Copies of a text are one piece of evidence, and a perfect sample is no proof of perfection.
-    texts = distinct_texts(keys[learned.held_out])
-    error = max(error * math.sqrt(truth.documents / texts), 1 / texts)
-    return (
-        policy,
-        Estimate(metric, value, error, baseline, truth.documents, result.coverage),
-        scores,
+    times, groups, _ = examples.context
+    estimate = Estimate(
+        *result.headline(multilabel)[:2],
+        error=error_over_units(truth, answers.labels, units[learned.held_out]),
+        baseline=evaluate(examples.names, truth, guess).headline(multilabel)[1],
+        documents=truth.documents,
+        coverage=result.coverage,
+        split="time" if times is not None else "random" if groups is None else "group",
     )
+    right = has[answers.labels.owners, answers.labels.ids]
+    return Tuned(policy, estimate, measure_precisions(answers.probabilities, right), scored)

@@ -4,17 +4,18 @@ Plain further steps would wreck a model. Here a term moves less the more the old
 and each bias is shifted so that the mean old document keeps its scores.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from dragpush.decision.answers import Policy, decide
-from dragpush.decision.scoring import score
+from dragpush.decision.scoring import score_all
 from dragpush.features.counting import translated_rows
 from dragpush.features.selection import new_ids_for
 from dragpush.learners.exact import Ascent, Rule
 from dragpush.learners.learner import Block, Task
-from dragpush.runtime.arrays import Doubles, Floats
+from dragpush.runtime.arrays import Doubles, Floats, Integers
 from dragpush.runtime.entries import dense_rows, with_rows
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.rounding import grid_for, round_weights
@@ -25,13 +26,15 @@ _STIFFNESS = 2.0  # ρ
 _DOCUMENTS_PER_STIFFNESS = 20  # that are new or lopsided
 _LOPSIDED_TO_HALVE_COST = 50
 _ABSENT = 0.02  # times its usual share of the documents, or less
-_PASSES, _SWEEPS = 3, 10
+_PASSES, _SWEEPS, _LEVELLED_SWEEPS = 3, 20, 5
 _COST, _INSISTENT_COST = 0.35, 1e6
 _NEW_LABEL_PULL = 70  # the cost times the documents that bring new labels
 _NEW_LABEL_COSTS = 0.15, 0.7
 _NEW_LABEL_WEIGHT = 3.0  # against the rest, where it has far to rise and no rival to push
+_INCONSISTENT = 0.1  # the share of a batch that no weights can satisfy
+_SHARED_COST = 1e5  # among the documents of such a batch
 _LEAST_MARGIN = 0.1
-_MOST_CORRECTIONS = 500  # more errors than this are the noise of a large batch
+_INSISTENT_STIFFNESS = 100.0  # so that rare terms take what the common ones could not learn
 
 
 class Past(NamedTuple):
@@ -57,40 +60,52 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
     emphasis = np.where(np.arange(len(bias)) < len(past.shares), 1, _NEW_LABEL_WEIGHT)
     task = Task(len(touched), len(bias), policy.multilabel, emphasis.astype(np.float32))
 
-    # Dividing a term's weights by √r and multiplying its values by √r leaves every score as it is,
-    # and makes an ordinary step on them a step scaled by r.
-    roots = (1 / np.sqrt(1 + stiffness * past.moments[touched, 1])).astype(np.float32)
-    scaled = roots[plain.terms]
-    scaled *= plain.values
-    block = block._replace(rows=plain._replace(values=scaled))
     random, visits = np.random.default_rng(seed), np.flatnonzero(np.diff(plain.offsets))
-    table.matrix[:] /= roots[:, None]
-    mean = grid.means * roots
-    level = np.einsum("t,tk->k", mean, table.matrix) + bias
+    level = np.einsum("t,tk->k", grid.means, table.matrix) + bias
+
+    def learner(rule: Rule, stiffness: float, shift: float) -> Callable[[Integers], None]:
+        # Dividing a term's weights by √r and multiplying its values by √r leaves every score as
+        # it is, and makes an ordinary step on them a step scaled by r.
+        roots = (1 / np.sqrt(1 + stiffness * past.moments[touched, 1])).astype(np.float32)
+        scaled = block._replace(rows=plain._replace(values=roots[plain.terms] * plain.values))
+        ascent = Ascent(task, rule, _PASSES + _LEVELLED_SWEEPS)
+
+        def learn(rows: Integers) -> None:
+            table.matrix[:] /= roots[:, None]
+            ascent.step(Linear(table, bias + np.float32(shift)), scaled, random.permutation(rows))
+            table.matrix[:] *= roots[:, None]
+
+        return learn
 
     def restore_level() -> None:
-        bias[:] = level - np.einsum("t,tk->k", mean, table.matrix)
+        bias[:] = level - np.einsum("t,tk->k", grid.means, table.matrix)
 
-    ascent = Ascent(task, Rule(cost, 0.01 * margin, margin, bias_feature=0.0), _PASSES)
+    # The margins were learned around the scores from before the threshold.
+    learn = learner(Rule(cost, 0.01 * margin, margin, 0.0), stiffness, policy.threshold)
     for _ in range(_PASSES):
-        # The margins were learned around the scores from before the threshold.
-        unshifted = Linear(table, bias + np.float32(policy.threshold))
-        ascent.step(unshifted, block, random.permutation(visits))
+        learn(visits)
         restore_level()
 
-    # Whatever is still wrong gets the smallest step that puts it right.
-    insistent = Ascent(task, Rule(_INSISTENT_COST, 0.0, _LEAST_MARGIN * margin, 0.0), _SWEEPS)
-    for sweep in range(_SWEEPS + 1):
-        table.matrix[:] *= roots[:, None]
-        bias += round_weights(table, grid)
-        given = decide(score(plain, Linear(table, bias), np.ones(len(touched), bool)), policy)
-        wrong = np.intersect1d(visits, np.flatnonzero(~given.same_as(block.labels)))
-        if not 0 < len(wrong) <= _MOST_CORRECTIONS or sweep == _SWEEPS:
-            break
-        table.matrix[:] /= roots[:, None]
-        insistent.step(Linear(table, bias), block, random.permutation(wrong))
-        if sweep < _SWEEPS // 2 and len(bias) == len(past.shares):  # the last word is the user's
-            restore_level()
+    def insist(cost: float) -> int:
+        """Whatever is wrong gets the smallest step that puts it right. Returns how many remain."""
+        rule = Rule(cost, 0.0, _LEAST_MARGIN * margin, 0.0)
+        learn = learner(rule, max(stiffness, _INSISTENT_STIFFNESS), 0.0)
+        for sweep in range(_SWEEPS + 1):
+            bias[:] += round_weights(table, grid)
+            given = decide(score_all(plain, Linear(table, bias)), policy)
+            wrong = np.intersect1d(visits, np.flatnonzero(~given.same_as(block.labels)))
+            if not len(wrong) or sweep == _SWEEPS:
+                break
+            learn(wrong)
+            if sweep < _LEVELLED_SWEEPS and len(bias) == len(past.shares):
+                restore_level()  # but the last word is the user's
+        return len(wrong)
+
+    gentle = table.cells.copy(), bias.copy()
+    if insist(_INSISTENT_COST) > _INCONSISTENT * len(visits):
+        # Forcing labels that contradict each other wrecks the model, and still fails.
+        table.cells[:], bias[:] = gentle
+        insist(_SHARED_COST / len(visits))
     return Linear(with_rows(linear.table, touched, table), bias)
 
 

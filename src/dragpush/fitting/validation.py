@@ -1,18 +1,21 @@
 """Learns the weights, and scores documents that were held out of the learning."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dragpush.decision.calibration import share_of_wrong_labels
+from dragpush.decision.scoring import Knowledge, evidence_of
 from dragpush.features.corpus import Corpus
 from dragpush.features.fitting import Weighed, uses_labels, weigh_corpus
+from dragpush.features.memory import moments_of, support_of
 from dragpush.features.style import SHORT
 from dragpush.fitting.blocks import Blocks
 from dragpush.fitting.compaction import tolerance_for
-from dragpush.fitting.folds import assign_folds, distinct_texts, hold_out
+from dragpush.fitting.folds import Split
 from dragpush.fitting.passes import Fitted, fit
 from dragpush.fitting.shortlists import fit_sparse
 from dragpush.fitting.teams import SHARED_METHODS, fit_in_teams
@@ -23,14 +26,10 @@ from dragpush.options import DEFAULT_COST, Options
 from dragpush.runtime.arrays import Flags, Floats, Integers
 from dragpush.runtime.progress import listening, tracked
 from dragpush.runtime.rounding import grid_for
+from dragpush.runtime.rows import Rows, take_rows
 from dragpush.runtime.table import Linear
 from dragpush.runtime.threads import both, map_in_order, usable_cores
 
-_FOLDS = 5
-_FOLDS_BELOW = 2000  # documents; a tenth of fewer is too small a sample
-_HELD_OUT = 400, 10_000  # at most, by the number of labels; the latter is good to a point
-_MOST_SCORES = 2**23
-_LEAST_PER_LABEL = 5
 _MOST_KEPT = 2**20  # counts in a corpus whose weighed folds are kept, in case the cost changes
 _NOISY_COSTS = {0.15: 0.06, 0.06: 0.125}  # from this share of wrong labels on, this cost is best
 
@@ -41,23 +40,22 @@ class Learned(NamedTuple):
     options: Options  # with the cost that was chosen
     held_out: Integers  # rows; none if there are too few documents
     scores: Floats  # of those rows
+    evidence: Floats  # likewise, as in `Scored`
 
 
 def learn(
-    corpus: Corpus, examples: Examples, options: Options, every_document: bool = False
+    corpus: Corpus, examples: Examples, options: Options, splits: list[Split], hidden: Flags | None
 ) -> Learned:
     """It may overwrite the corpus's counts, unless there is a `max_size` to search for.
 
-    `every_document` holds each one out in its turn.
+    The `hidden` terms are left out.
     """
     choose_cost = options.method == "exact" and options.cost is None
     if choose_cost:
         # Short texts are easily memorised, the more so when each label is learned on its own.
         for_short = 0.25 if examples.multilabel else 0.7
         options = replace(options, cost=for_short if corpus.style is SHORT else DEFAULT_COST)
-    trainer = _Trainer(
-        corpus, examples, options, _splits(corpus, examples, options, every_document)
-    )
+    trainer = _Trainer(corpus, examples, options, splits, hidden)
     learned = trainer.run(options)
     if choose_cost and len(learned.held_out) and not examples.multilabel:
         truth = examples.labels.ids[learned.held_out]
@@ -68,75 +66,89 @@ def learn(
     return learned
 
 
-def _splits(
-    corpus: Corpus, examples: Examples, options: Options, every_document: bool
-) -> list[Flags]:
-    """The documents that each validation holds out."""
-    keys, labels = corpus.keys, examples.labels
-    texts = distinct_texts(keys)
-    least = _LEAST_PER_LABEL * (2 if every_document else max(len(examples.names), 2))
-    if not (options.holdout or every_document) or texts < least:
-        return []
-    if texts < _FOLDS_BELOW or every_document:
-        folds = assign_folds(keys, labels, _FOLDS, options.seed)
-        return [folds == fold for fold in range(_FOLDS)]
-    most = np.clip(_MOST_SCORES // len(examples.names), *_HELD_OUT)
-    held = hold_out(keys, labels, min(options.holdout, most / texts), options.seed)
-    return [held] if held.any() else []
-
-
 class _Trainer:
     def __init__(
-        self, corpus: Corpus, examples: Examples, options: Options, splits: list[Flags]
+        self,
+        corpus: Corpus,
+        examples: Examples,
+        options: Options,
+        splits: list[Split],
+        hidden: Flags | None,
     ) -> None:
         self.corpus, self.examples, self.splits = corpus, examples, splits
-        self.resumes = len(self.splits) == 1 and LEARNERS[options.method].resumes
+        self.weigh = partial(weigh_corpus, corpus, examples.labels, thin=True, hidden=hidden)
+        # The latest documents, or a group's, may bring new labels, so they get a whole fit.
+        self.resumes = len(splits) == 1 and LEARNERS[options.method].resumes
+        self.resumes &= examples.context.times is None and examples.context.groups is None
         self.shared, self.kept = None, dict[int, Weighed]()
-        if self.resumes or not (self.splits and uses_labels(corpus, options)):
-            included = ~self.splits[0] if self.resumes else None
-            self.shared = weigh_corpus(
-                corpus, examples.labels, options, included, consume=not options.max_size, thin=True
-            )
+        if self.resumes or not (splits and uses_labels(corpus, options)):
+            included = ~splits[0].withheld if self.resumes else None
+            self.shared = self.weigh(options, included, consume=not options.max_size)
 
     def run(self, options: Options) -> Learned:
-        rows = np.concatenate([np.zeros(0, np.int64), *map(np.flatnonzero, self.splits)])
         if self.resumes or not self.splits:
-            weighed, fitted = self._fit(options, 0)
-            return Learned(weighed, fitted.linear, options, rows, fitted.held_out_scores)
+            return self._fit(options, 0)
 
         # The validations and the final fit are independent, so in memory they share the cores.
         jobs, threads = range(len(self.splits) + 1), options.threads or usable_cores()
         together = threads if self.corpus.counts.is_whole else 1
         inner = replace(options, threads=max(threads // min(len(jobs), together), 1))
 
-        def job(split: int) -> tuple[Floats, tuple[Weighed, Linear] | None]:
+        def job(place: int) -> tuple[Any, ...]:
             with listening(None):
-                weighed, (linear, scores) = self._fit(inner, split)
-            return scores, (weighed, linear) if split == jobs[-1] else None
+                learned = self._fit(inner, place)
+            return learned if place == jobs[-1] else learned[-3:]  # only the last model is kept
 
-        done = tracked("Learning", map_in_order(job, jobs, together), len(jobs))
-        scores, models = zip(*done, strict=True)
-        weighed, linear = models[-1]
-        return Learned(weighed, linear, options, rows, np.concatenate(scores))
+        *trials, final = tracked("Learning", map_in_order(job, jobs, together), len(jobs))
+        rows, scores, evidence = map(np.concatenate, zip(*trials, strict=True))
+        return Learned(final[0], final[1], options, rows, scores, evidence)
 
-    def _fit(self, options: Options, split: int) -> tuple[Weighed, Fitted]:
-        """The split after the last holds nothing out."""
-        _, names, labels, multilabel, weights, label_weights = self.examples
-        held_out = [*self.splits, None][split]
-        if not (weighed := self.shared or self.kept.get(split)):
-            included = None if held_out is None else ~held_out
-            weighed = weigh_corpus(self.corpus, labels, options, included, thin=True)
+    def _fit(self, options: Options, place: int) -> Learned:
+        """The place after the last split holds nothing out."""
+        split = [*self.splits, None][place]
+        if not (weighed := self.shared or self.kept.get(place)):
+            # A trial's model is never saved, so it has nothing to hide.
+            weighed = (
+                self.weigh(options, ~split.withheld, hidden=None) if split else self.weigh(options)
+            )
             if self.corpus.frequencies.sum() <= _MOST_KEPT:
-                self.kept[split] = weighed
+                self.kept[place] = weighed
+
+        def meanwhile() -> Floats:
+            if split is None or self.resumes:  # these will be the model's weights
+                weighed.moments(), weighed.vectorizer()
+            return _evidence(weighed, split) if split else np.zeros((0, 3), np.float32)
+
+        threads = options.threads if weighed.shards.is_whole else 1
+        fitted, evidence = both(partial(self._weights, weighed, split, options), meanwhile, threads)
+        rows = np.flatnonzero(split.scored if split else [])
+        scores = fitted.held_out_scores
+        scores = scores[split.scored[split.withheld]] if split and self.resumes else scores
+        return Learned(weighed, fitted.linear, options, rows, scores, evidence)
+
+    def _weights(self, weighed: Weighed, split: Split | None, options: Options) -> Fitted:
+        _, names, labels, multilabel, weights, label_weights, _ = self.examples
+        held_out = split.withheld if split else None
+        if split and not self.resumes:
+            held_out, weights = split.scored, weights * (split.scored | ~split.withheld)
         rows, task = weighed.shards, Task(weighed.terms, len(names), multilabel, label_weights)
         job = task, options, held_out, self.resumes
         if options.method == "exact" and options.budget.calls_for_sparse_table(*task[:2]):
             grid = grid_for(weighed.moments(), len(weights), tolerance_for(options, sparse=True))
-            return weighed, fit_sparse(Blocks(rows.local(), labels, weights), *job, grid)
+            return fit_sparse(Blocks(rows.local(), labels, weights), *job, grid)
         if len(rows.shelves) > 1 and options.method in SHARED_METHODS:
-            return weighed, fit_in_teams(rows, labels, weights, *job)
-        learning = partial(fit, Blocks(rows.local(), labels, weights), *job)
-        if not rows.is_whole or (held_out is not None and not self.resumes):
-            return weighed, learning()
-        # These are the model's weights, so an idle core may as well sum what it will remember.
-        return weighed, both(learning, weighed.moments, options.threads)[0]
+            return fit_in_teams(rows, labels, weights, *job)
+        return fit(Blocks(rows.local(), labels, weights), *job)
+
+
+def _evidence(weighed: Weighed, split: Split) -> Floats:
+    """For the scored documents, by what the documents that were learned from vouch for."""
+    learned = weighed.moments() - moments_of(weighed.shards, weighed.terms, split.withheld)
+    knowledge = Knowledge(np.ones(weighed.terms, bool), support_of(learned), weighed.words)
+    return weighed.shards.over_marked(
+        split.scored, partial(_evidence_on, knowledge), np.concatenate
+    )
+
+
+def _evidence_on(knowledge: Knowledge, parts: Iterable[tuple[Rows, Integers]]) -> Floats:
+    return np.concatenate([evidence_of(take_rows(*part), knowledge) for part in parts])

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dragpush.inputs.context import Context
 from dragpush.inputs.labels import Encoded, Label, is_multilabel, usable_rows
 from dragpush.inputs.weights import ClassWeight, class_weights, sample_weights, scaled
 from dragpush.runtime.arrays import Flags, Floats, Integers
@@ -21,10 +22,14 @@ class Examples(NamedTuple):
     multilabel: bool
     weights: Floats
     label_weights: Floats  # for multi-label data; otherwise `weights` includes them
+    context: Context
 
     def take(self, order: Integers) -> "Examples":
         return self._replace(
-            rows=self.rows[order], labels=self.labels.take(order), weights=self.weights[order]
+            rows=self.rows[order],
+            labels=self.labels.take(order),
+            weights=self.weights[order],
+            context=self.context.take(order),
         )
 
 
@@ -34,6 +39,7 @@ def gather(
     sample_weight: Any,
     class_weight: ClassWeight,
     blank: Flags | None = None,
+    context: Context | None = None,
 ) -> Examples:
     multilabel = is_multilabel(labels, multilabel)
     rows = usable_rows(labels, multilabel)
@@ -67,6 +73,7 @@ def gather(
         multilabel,
         weights[kept].astype(np.float32),
         factors[support > 0].astype(np.float32),
+        (context or Context()).take(rows[kept]),
     )
 
 

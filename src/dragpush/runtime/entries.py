@@ -4,6 +4,7 @@ and put together."""
 import numpy as np
 
 from dragpush.runtime.arrays import Floats, Ids, Integers, unsigned
+from dragpush.runtime.intrinsics import prefetch
 from dragpush.runtime.kernel import kernel
 from dragpush.runtime.rows import (
     Rows,
@@ -22,6 +23,8 @@ from dragpush.runtime.table import (
     weights_of,
     zero_table,
 )
+
+_LOOKAHEAD = 8  # terms
 
 
 def entries_of(table: Table, terms: Integers | None = None) -> Rows:
@@ -90,6 +93,9 @@ def with_rows(table: Table, terms: Integers, rows: DenseTable) -> Table:
 def _list_entries(table: DenseTable, terms: Integers, out: Rows) -> None:
     count = 0
     for place in range(len(terms)):
+        coming = terms[min(place + _LOOKAHEAD, len(terms) - 1)] * table.width
+        prefetch(table.cells, coming)
+        prefetch(table.cells, coming + table.labels - 1)
         weights = weights_of(table, terms[place])
         for label in range(table.labels):
             out.terms[unsigned(count)], out.values[unsigned(count)] = label, weights[label]

@@ -29,8 +29,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Iterable[object], most: int = 12) -> str:
+def listed(items: Iterable[object], most: int = 12, longest: int = 40) -> str:
     """The items with commas between them, cut short if there are many."""
-    names = [name if len(name) <= 40 else name[:39] + "…" for name in map(str, items)]
+    names = [
+        name if len(name) <= longest else name[: longest - 1] + "…" for name in map(str, items)
+    ]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

@@ -1,6 +1,7 @@
 """Documents as sparse rows."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from dragpush.runtime.arrays import Floats, Ids, Integers, single, unsigned
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.intrinsics import prefetch
 from dragpush.runtime.kernel import inline, kernel, summing
+
+_NON_ZEROS_PER_PART = 2**19
 
 
 class Row(NamedTuple):
@@ -63,6 +66,13 @@ def trimmed(rows: Rows) -> Rows:
 def rows_between(rows: Rows, start: int, stop: int) -> Rows:
     """A view, whose offsets need not start at zero."""
     return Rows(rows.offsets[start : stop + 1], rows.terms, rows.values)
+
+
+def in_parts(rows: Rows) -> list[Rows]:
+    """Views of runs of rows, each worth a thread's while."""
+    count, parts = len(rows.offsets) - 1, 1 + len(rows.terms) // _NON_ZEROS_PER_PART
+    cuts = [count * part // parts for part in range(parts + 1)]
+    return [rows_between(rows, start, stop) for start, stop in pairwise(cuts)]
 
 
 def take_rows(rows: Rows, chosen: Integers) -> Rows:

@@ -6,9 +6,13 @@ one worker. A corpus that fits in memory is one shelf with one part.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
+from dragpush.runtime.arrays import Flags, Integers
 from dragpush.runtime.progress import tracked
 from dragpush.runtime.spill import Spill, store
 from dragpush.runtime.threads import map_in_order, usable_cores
@@ -125,6 +129,15 @@ class Shards(Generic[Part]):
         handle = self.runner.merge(self.by_team(work, *others), merge)
         return self.runner.result(handle)  # type: ignore[no-any-return]
 
+    def over_marked(
+        self,
+        marks: Flags,
+        work: Callable[[Iterator[tuple[Part, Integers]]], Result],
+        merge: Callable[[list[Result]], Result],
+    ) -> Result:
+        """Like `merged`. The work gets each part with the places in it of the marked documents."""
+        return self.merged(partial(_on_marked, work), merge, [marks[span] for span in self.spans])
+
     def mapped(self, stage: str | None, work: Callable[[Part], Result]) -> "Shards[Result]":
         teams = len(self.shelves)
         shelves = self.by_team(Shelf.mapped, [stage] * teams, [self.runner.share(work)] * teams)
@@ -161,6 +174,10 @@ def merge_as_they_come(
 
 def _apply(work: Callable[..., Result], *arguments: Any) -> Result:
     return work(*arguments)
+
+
+def _on_marked(work: Callable[..., Result], shelf: Shelf[Any], marks: Flags) -> Result:
+    return work(zip(shelf, (np.flatnonzero(marks[span]) for span in shelf.spans), strict=True))
 
 
 def _part(shelf: Shelf[Part], place: int) -> Part:

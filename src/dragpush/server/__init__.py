@@ -24,10 +24,13 @@ MAX_EXPLAINED_BYTES, MAX_EXPLAINED_TEXTS = 200_000, 100
 _ONE_BY_ONE = 16  # texts; for more, arrays are quicker
 _QUICK_BYTES = 4096  # so little work that a hop to a thread would take longer
 
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
 
 class PredictRequest(msgspec.Struct, forbid_unknown_fields=True):
     texts: Annotated[list[str | None], msgspec.Meta(max_length=MAX_TEXTS)]
-    min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0
+    min_confidence: Share | dict[str, Share] | None = None
+    precision: Share | None = None
     top: Annotated[int, msgspec.Meta(ge=0, le=100)] = 0
 
 
@@ -67,10 +70,11 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
 
     def predictions(asked: PredictRequest) -> Predictions:
         texts, k = [text or "" for text in asked.texts], asked.top
+        thresholds = model.thresholds(asked.min_confidence, asked.precision)
         if len(texts) <= _ONE_BY_ONE:
-            verdicts = [model.verdict(text, asked.min_confidence) for text in texts]
+            verdicts = [model.verdict(text, thresholds) for text in texts]
         else:
-            verdicts = model.verdicts(texts, asked.min_confidence)
+            verdicts = model.verdicts(texts, thresholds)
         tops = model.top(texts, k) if k else [None] * len(texts)
         return Predictions(
             [Prediction(*each, top) for each, top in zip(verdicts, tops, strict=True)]

@@ -11,8 +11,10 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from dragpush.decision.answers import Policy, probabilities_of
 from dragpush.decision.scoring import NO_ANSWER, Scored
+from dragpush.features.copies import find_copies
 from dragpush.features.corpus import count_corpus
 from dragpush.features.fitting import uses_labels, weigh_corpus
+from dragpush.features.privacy import one_offs
 from dragpush.features.vectorizer import Vectorizer
 from dragpush.inputs.texts import as_texts
 from dragpush.inputs.weights import ClassWeight
@@ -62,7 +64,6 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
             class_weight=self.class_weight,
             **asdict(options_of(self)),
         )
-        self.vectorizer_ = self.model_.contents.vectorizer
         self._adopt(classes, labels, self.model_.labels)
         return self
 
@@ -84,6 +85,10 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
         if not len(texts := as_texts(X)):
             raise DragpushError("There are no texts.")
         return np.concatenate(self.model_.map_scores(use, texts, self.threads))
+
+    @property
+    def vectorizer_(self) -> Vectorizer:  # type: ignore[override]
+        return self.model_.contents.vectorizer
 
     @property
     def coef_(self) -> Array:
@@ -123,7 +128,8 @@ class TextVectorizer(TransformerMixin, _TakesText):
         if y is not None and uses_labels(corpus, options) and "continuous" not in type_of_target(y):
             labels = encode_targets(y)[1].sets
             check_consistent_length(range(len(texts)), labels.sizes)
-        weighed = weigh_corpus(corpus, labels, options, consume=True)
+        hidden = one_offs(corpus, find_copies(corpus, self.threads))
+        weighed = weigh_corpus(corpus, labels, options, consume=True, hidden=hidden)
         self.vectorizer_ = weighed.vectorizer()
         return weighed.rows
 

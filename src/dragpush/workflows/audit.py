@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dragpush.decision.answers import answer, probabilities_of, spell_out
-from dragpush.decision.scoring import Scored
+from dragpush.decision.probabilities import Usual
+from dragpush.features.copies import find_copies
 from dragpush.features.corpus import count_corpus
+from dragpush.fitting.folds import FOLDS, Splitter
 from dragpush.fitting.tuning import tune
 from dragpush.fitting.validation import learn
 from dragpush.inputs.texts import Documents
@@ -16,6 +18,7 @@ from dragpush.runtime.errors import DragpushError
 from dragpush.training import prepare
 
 _BYTES_PER_SCORE = 32
+_FEWEST_TEXTS = 10
 
 
 class Doubt(NamedTuple):
@@ -39,20 +42,27 @@ def audit(texts: Documents, labels: Iterable[Any], **options: Any) -> list[Doubt
             f"{needed / 1e9:,.1f} GB. Audit a part at a time, or raise memory."
         )
     corpus = count_corpus(documents, settings)
-    learned = learn(corpus, examples, settings, every_document=True)
-    if not len(learned.held_out):
+    copies = find_copies(corpus, settings.threads)
+    splitter = Splitter(copies, examples.labels, examples.context, settings.seed)
+    splitter.counted[:] = True  # each copy may have its own wrong label
+    splits = splitter.folds(FOLDS)
+    if np.count_nonzero(~copies.repeats) < _FEWEST_TEXTS or not splits:
         raise DragpushError("There are too few documents to check their labels against each other.")
-    policy, _, scores = tune(learned, examples, corpus.keys)
-    scored = Scored(scores.ravel(), scores.argmax(axis=1), np.ones(len(scores), np.float32))
-    table, given = probabilities_of(scored, policy), examples.labels.take(learned.held_out)
-    answers = answer(scored, policy, table)
+    learned = learn(corpus, examples, settings, splits, None)
+    policy, _, _, scored = tune(learned, examples, splitter.units)
+    answers, given = answer(scored, policy), examples.labels.take(learned.held_out)
+    # Doubt about noise or an odd text gives every label a share, which would blur the ranking.
+    plain = policy._replace(calibration=policy.calibration._replace(trust=1.0, usual=Usual()))
+    table = probabilities_of(scored, plain)
 
     has = np.zeros(table.shape, bool)
     has[given.owners, given.ids] = True
     # The least likely claim of the labels: that one applies or, with several, that one does not.
     likelihood = np.where(has, table, 1 - table if policy.multilabel else 1).min(axis=1)
     differs = np.flatnonzero(~answers.labels.same_as(given))
-    order = differs[np.argsort((likelihood / answers.confidence)[differs], kind="stable")]
+    order = differs[
+        np.argsort((likelihood / answer(scored, plain, table).confidence)[differs], kind="stable")
+    ]
     spelled = (
         spell_out(s.take(order), examples.names, policy.multilabel) for s in (given, answers.labels)
     )

@@ -1,7 +1,7 @@
 """Every method and a linear SVM on the same data."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -9,14 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dragpush.decision.answers import spell_out
+from dragpush.features.copies import find_copies
 from dragpush.features.corpus import count_corpus
-from dragpush.fitting.folds import assign_folds
+from dragpush.fitting.folds import Split, Splitter
+from dragpush.inputs.context import Context
 from dragpush.inputs.labels import Encoded, encode_labels, is_multilabel, match_labels, usable_rows
-from dragpush.inputs.texts import ListTexts, Texts
+from dragpush.inputs.texts import ListTexts, Texts, joined
 from dragpush.learners import LEARNERS
-from dragpush.metrics import Evaluation, evaluate
+from dragpush.metrics import Evaluation, error_over_units, evaluate
 from dragpush.options import Options
-from dragpush.runtime.errors import DragpushError, silenced
+from dragpush.runtime.arrays import Integers
+from dragpush.runtime.errors import DragpushError, counted, notices, silenced
 from dragpush.runtime.id_lists import join_lists, lists_of_matrix, one_each
 from dragpush.runtime.progress import listening, tracked
 from dragpush.training import train
@@ -43,27 +46,51 @@ class Result(NamedTuple):
 
     def as_dict(self) -> dict[str, Any]:
         """Flat, with the figures that every method has."""
-        left_out = ("evaluation", "labels", "coverage", "calibration_error")
+        left_out = (
+            "evaluation",
+            "labels",
+            "coverage",
+            "calibration_error",
+            "accepted",
+            "accepted_by_label",
+        )
         figures = self._asdict() | self.evaluation.as_dict()
         return {name: value for name, value in figures.items() if name not in left_out}
 
 
 def compare(
-    data: Sample, test: Sample | None, folds: int, options: Options
+    data: Sample, context: Context, test: Sample | None, folds: int, options: Options
 ) -> tuple[list[Result], bool]:
-    """The results, best first, and whether the data is multi-label."""
+    """The results, best first, and whether the data is multi-label. The methods are scored on
+    `test`, or on the latest documents if there are times, or else on each fold."""
     multilabel = is_multilabel(data.labels, options.multilabel)
-    data = data.take(usable_rows(data.labels, multilabel))
+    rows = usable_rows(data.labels, multilabel)
+    data, context = data.take(rows), context.take(rows)
     if test:
         test = test.take(usable_rows(test.labels, multilabel))
-        splits = [(data, test._replace(labels=match_labels(test.labels, data.labels.names)))]
+        labels = match_labels(test.labels, data.labels.names)
+        labels = labels._replace(sets=join_lists([data.labels.sets, labels.sets]))
+        data = Sample(joined([ListTexts(data.texts.strings()), test.texts]), labels)
+    data = data._replace(labels=data.labels._replace(in_lists=multilabel))
+    corpus = count_corpus(data.texts, replace(options, features="words"))
+    copies = find_copies(corpus, options.threads)
+    splitter = Splitter(copies, data.labels.sets, context, options.seed)
+    if test:
+        splits = [_given_split(splitter, len(rows))]
+    elif context.times is not None:
+        splits = [splitter.latest(context.times, options.holdout)]
     else:
-        splits = list(_cross_validation(data, folds, options))
+        splits = _folds(splitter, data, folds)
+    samples = [
+        (data.take(np.flatnonzero(~withheld)), data.take(np.flatnonzero(scored)))
+        for scored, withheld in splits
+    ]
+    units = np.concatenate([splitter.units[split.scored] for split in splits])
 
     options = replace(options, multilabel=multilabel)
     trainers = {method: _dragpush(replace(options, method=method)) for method in LEARNERS}
     results = [
-        _measure(name, trainer, splits)
+        _measure(name, trainer, samples, units)
         for name, trainer in tracked(
             "Comparing", (trainers | {BASELINE: _svm(multilabel)}).items(), len(trainers) + 1
         )
@@ -72,26 +99,39 @@ def compare(
     return results, multilabel
 
 
-def _cross_validation(
-    data: Sample, folds: int, options: Options
-) -> Iterator[tuple[Sample, Sample]]:
+def _given_split(splitter: Splitter, training: int) -> Split:
+    """The documents after the first so many are the test, and every one is scored."""
+    splitter.counted[:] = True
+    split = splitter.split(np.arange(len(splitter.counted)) >= training)
+    if split.withheld.all():
+        raise DragpushError(
+            "Every training document is in the test file too, or nearly so. Give a test file of "
+            "other texts, or leave out --test."
+        )
+    if copies := int(split.withheld[:training].sum()):
+        notices.warning(
+            "Left %s out of training, because the test file has the same texts or nearly.",
+            counted(copies, "document"),
+        )
+    return split
+
+
+def _folds(splitter: Splitter, data: Sample, folds: int) -> list[Split]:
     if folds < 2:
         raise DragpushError(f"Cross-validation needs 2 folds or more, not {folds}.")
-    keys = count_corpus(data.texts, replace(options, features="words")).keys
-    assigned = assign_folds(keys, data.labels.sets, folds, options.seed)
-    for fold in range(folds):
-        held_out = assigned == fold
-        training = data.take(np.flatnonzero(~held_out))
-        if not held_out.any() or len(set(training.labels.sets.ids)) < min(
-            2, len(data.labels.names)
-        ):
-            raise DragpushError(
-                f"There are too few different texts for {folds} folds. Use fewer, or a test file."
-            )
-        yield training, data.take(np.flatnonzero(held_out))
+    splits, sets = splitter.folds(folds), data.labels.sets
+    fewest = min((len(set(sets.ids[~split.withheld[sets.owners]])) for split in splits), default=0)
+    if len(splits) < folds or fewest < min(2, len(data.labels.names)):
+        kind = "texts" if splitter.units is splitter.texts else "groups"
+        raise DragpushError(
+            f"There are too few different {kind} for {folds} folds. Use fewer, or a test file."
+        )
+    return splits
 
 
-def _measure(name: str, trainer: Trainer, splits: list[tuple[Sample, Sample]]) -> Result:
+def _measure(
+    name: str, trainer: Trainer, splits: list[tuple[Sample, Sample]], units: Integers
+) -> Result:
     # Imports and kernels load here, outside the timing.
     toy = Sample(ListTexts(["red apple", "green pear"]), encode_labels(["a", "b"], 2))
     predicted, seconds = [], []
@@ -106,7 +146,14 @@ def _measure(name: str, trainer: Trainer, splits: list[tuple[Sample, Sample]]) -
             seconds.append((trained - start, perf_counter() - trained))
             predicted.append(match_labels(encode_labels(answers, len(answers)), test.labels.names))
     truth = join_lists([test.labels.sets for _, test in splits])
-    evaluation = evaluate(predicted[0].names, truth, join_lists([each.sets for each in predicted]))
+    given = join_lists([each.sets for each in predicted])
+    evaluation, error = (
+        evaluate(predicted[0].names, truth, given),
+        error_over_units(truth, given, units),
+    )
+    evaluation = replace(evaluation, micro_f1_error=error)
+    if not splits[0][0].labels.in_lists:
+        evaluation = replace(evaluation, accuracy_error=error)
     return Result(name, evaluation, *np.median(seconds, axis=0).tolist())
 
 

@@ -1,24 +1,98 @@
-"""Which column of a corrected sheet holds the right labels."""
+"""Which column of a corrected sheet holds the right labels, and which of its rows were edited."""
 
-import re
+import math
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from dragpush.files import datasets
 from dragpush.files.cells import as_text, plain_cells
-from dragpush.files.names import OUTPUT_NAME, loosely
-from dragpush.files.sheet import Sheet, cells_of
-from dragpush.inputs.labels import loose_spelling, match_labels
-from dragpush.model import Model
+from dragpush.files.names import CORRECTED_NAME, OUTPUT_NAME, PREDICTED_NAME, loosely
+from dragpush.files.sheet import Sheet, cells_of, stack
+from dragpush.inputs.examples import rows_with_text
+from dragpush.inputs.labels import Encoded, Label, check_usable, loose_spelling, match_labels
+from dragpush.inputs.texts import Texts
+from dragpush.model import Model, load
+from dragpush.renaming import new_names
+from dragpush.runtime.arrays import Flags, Integers
 from dragpush.runtime.errors import DragpushError, listed, notices, silenced
+from dragpush.updating import updated
 
-_CORRECTED = re.compile(r"(correct(ed|ion)?|right|true|fixed)([ _-].*)?")
-_PREDICTED = re.compile(r"(new\d*_)?predicted")
+_SAME_CONFIDENCE = 0.006  # a spreadsheet may have rounded it to two places
 
 
-def corrected_columns(model: Model, sheet: Sheet, text: Sequence[str]) -> tuple[str, ...]:
+class Corrections(NamedTuple):
+    rows: Integers  # among those of all the sheets
+    texts: Texts
+    labels: Encoded
+
+
+class Outcome(NamedTuple):
+    documents: int
+    corrections: int  # of those, the ones that the model got wrong before
+    still_wrong: list[int]  # rows, from 1
+
+
+def corrections_in(
+    sheets: list[Sheet],
+    model: Model,
+    previous: Path,
+    text: Sequence[str],
+    label: Sequence[str],
+    separator: str | None,
+) -> Corrections:
+    """The rows that a person has labelled. `previous` is where the model before this one is."""
+    models = [model]
+    if any(PREDICTED_NAME.fullmatch(loosely(name)) for sheet in sheets for name in sheet.names):
+        with suppress(OSError, DragpushError):
+            models.append(load(previous))
+    label = label or corrected_columns(models, stack(sheets), text)
+    data = datasets.labelled_for(model.contents, sheets, text, label, separator)
+    column, *others = data.columns.label
+    # In a corrected sheet a blank means "not looked at", even where a text may have no label.
+    filled = np.ones(len(data.texts), bool) if others else data.labels.sets.sizes > 0
+    if filled.any():
+        check_usable(int(filled.sum()), len(filled))
+    if PREDICTED_NAME.fullmatch(loosely(column)):
+        filled = np.concatenate([edited_rows(models, s, text, column, separator) for s in sheets])
+    rows = np.flatnonzero(filled)
+    rows = rows_with_text(rows, data.texts.blank()) if len(rows) else rows
+    return Corrections(rows, data.texts.take(rows), data.labels.take(rows))
+
+
+def corrected(
+    old: Model, given: Corrections | None, renamed: Mapping[str, Label], threads: int | None
+) -> tuple[Model, Outcome | None]:
+    """Labels are renamed first, and the corrections may use their names from before or after."""
+    model = old.rename(renamed) if renamed else old
+    if given is None or not len(given.rows):
+        return model, given and Outcome(0, 0, [])
+    rows, texts, labels = given
+    if renamed:
+        labels, (names, places) = match_labels(labels, old.labels), new_names(old.labels, renamed)
+        labels = labels._replace(names=[*(names[k] for k in places), *labels.names[len(places) :]])
+
+    def wrong(judged: Model) -> Flags:
+        truth = match_labels(labels, judged.labels).sets
+        return ~judged.answers(texts, threads).labels.same_as(truth)
+
+    new = Model(updated(model.contents, texts, labels, threads))
+    return new, Outcome(len(rows), int(wrong(model).sum()), (rows[wrong(new)] + 1).tolist())
+
+
+def corrected_columns(
+    models: Sequence[Model], sheet: Sheet, text: Sequence[str]
+) -> tuple[str, ...]:
     """People add a column, fill in the usual one, or type over "predicted". If they may have done
-    more than one of these, only they can say. Empty if no column stands out."""
+    more than one of these, only they can say. Empty if no column stands out.
+
+    `models` has the one to update, and then any earlier one that may have filled in the sheet.
+    """
+    model = models[0]
     usual = model.columns.label
     if len(usual) > 1 and all(sheet.find(name) is not None for name in usual):
         return usual
@@ -31,7 +105,7 @@ def corrected_columns(model: Model, sheet: Sheet, text: Sequence[str]) -> tuple[
             - {""}
         )
     }
-    candidates = [name for name in values if _CORRECTED.fullmatch(loosely(name))]
+    candidates = [name for name in values if CORRECTED_NAME.fullmatch(loosely(name))]
     if not candidates:
         named = [name for name in values if loosely(name) in usual_names]
         added = [
@@ -41,8 +115,8 @@ def corrected_columns(model: Model, sheet: Sheet, text: Sequence[str]) -> tuple[
             and not OUTPUT_NAME.fullmatch(loosely(name))
             and 2 * len(found & known) > len(found)
         ]
-        predicted = [name for name in values if _PREDICTED.fullmatch(loosely(name))]
-        edited = [name for name in predicted if _was_edited(model, sheet, text, name)]
+        predicted = [name for name in sheet.names if PREDICTED_NAME.fullmatch(loosely(name))]
+        edited = [name for name in predicted if _was_edited(models, sheet, text, name)]
         from_audit = (
             ["suggested"] if "suggested" in values and sheet.find("predicted") is None else []
         )
@@ -57,8 +131,54 @@ def corrected_columns(model: Model, sheet: Sheet, text: Sequence[str]) -> tuple[
     return tuple(candidates)
 
 
-def _was_edited(model: Model, sheet: Sheet, text: Sequence[str], column: str) -> bool:
+def edited_rows(
+    models: Sequence[Model],
+    sheet: Sheet,
+    text: Sequence[str],
+    column: str,
+    separator: str | None = None,
+) -> Flags:
+    """The rows where "predicted" holds a label, and not what `predict` wrote there.
+
+    The confidences tell which of the models that was. If none did, a cell counts as edited only
+    if none of them would have written it.
+    """
+    prefix = loosely(column).removesuffix("predicted")
+
+    def labels_in(name: str) -> tuple[Texts, Encoded]:
+        with silenced():
+            return datasets.labelled_for(models[0].contents, [sheet], text, [name], separator)[:2]
+
+    (texts, typed), withheld = labels_in(column), None
+    if sheet.find(prefix + "suggested") is not None:
+        withheld = labels_in(prefix + "suggested")[1]
+    shown = np.array(list(map(_number, plain_cells(cells_of(sheet, prefix + "confidence")))))
+    untouched: Flags = typed.sets.sizes == 0
+    for model in models:
+        given, _, confidence = model.answers(texts, None)
+        if withheld:
+            given = given.filtered(~given.found_in(match_labels(withheld, model.labels).sets))
+        same = match_labels(typed, model.labels).sets.same_as(given)
+        gaps = np.abs(shown - confidence)
+        if (gaps < _SAME_CONFIDENCE).any() and not (gaps > _SAME_CONFIDENCE).any():
+            return np.asarray(~same & (typed.sets.sizes > 0))
+        untouched |= same
+    if not (untouched.all() or np.isnan(shown).all()):
+        notices.warning(
+            "%s is from another or an older model, so each label that this one would not give is "
+            "taken for a correction.",
+            sheet.source,
+        )
+    return np.asarray(~untouched)
+
+
+def _was_edited(models: Sequence[Model], sheet: Sheet, text: Sequence[str], column: str) -> bool:
     with silenced():
-        data = datasets.labelled_for(model.contents, [sheet], text, [column], None)
-    typed = match_labels(data.labels, model.labels).sets
-    return not typed.found_in(model.answers(data.texts, None).labels).all()
+        return bool(edited_rows(models, sheet, text, column).any())
+
+
+def _number(cell: object) -> float:
+    try:
+        return float(as_text(cell).replace(",", "."))
+    except ValueError:
+        return math.nan

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from dragpush.decision.answers import Answers
 from dragpush.files.datasets import splitting_for, with_labels
-from dragpush.files.extraction import label_cells_of, texts_of
+from dragpush.files.extraction import NO_EXTRAS, label_cells_of, texts_of
 from dragpush.files.label_cells import RunningSplit, uses_of, usual_spellings
 from dragpush.files.sheet import Sheet
 from dragpush.inputs.labels import Label, check_usable, label_order, match_labels, rows_with_labels
 from dragpush.inputs.texts import Texts
 from dragpush.metrics import Evaluation, Tally
 from dragpush.model import Model
-from dragpush.runtime.arrays import Integers
+from dragpush.runtime.arrays import Doubles, Integers
 from dragpush.runtime.errors import listed, notices
 from dragpush.runtime.id_lists import IdLists
 from dragpush.runtime.progress import listening
@@ -42,12 +42,13 @@ def evaluate_rows(
     text: Sequence[str],
     label: Sequence[str],
     separator: str | None,
+    thresholds: Doubles | None,
     threads: int | None,
     observers: Sequence[Callable[[Judged], None]] = (),
 ) -> Verdict:
-    columns, batches = with_labels(batches, text, label, None, model.columns)[1:]
+    columns, batches = with_labels(batches, text, label, NO_EXTRAS, model.columns)[1:]
     split = RunningSplit(columns.label[0], splitting_for(model.contents, separator))
-    names, tally, read, in_lists = model.labels, Tally(), 0, False
+    names, tally, read, in_lists = model.labels, Tally(thresholds), 0, False
     uses: Counter[Label] = Counter()
     for batch in ahead(batches, threads):
         labels = split(label_cells_of(batch, columns))

@@ -8,6 +8,7 @@ import numpy as np
 
 from dragpush.decision.answers import Policy, answer, leading, probabilities_of, spell_out
 from dragpush.decision.scoring import NO_ANSWER, Scored
+from dragpush.decision.thresholds import MinConfidence
 from dragpush.inputs.labels import Label, find_label
 from dragpush.inputs.texts import Texts, as_texts
 from dragpush.model import Model
@@ -21,7 +22,7 @@ Columns = dict[str, list[Any]]
 class Request(NamedTuple):
     top: int = 1
     scored: tuple[int, ...] = ()  # the labels whose probabilities are wanted
-    min_confidence: float | None = None
+    thresholds: tuple[float, ...] | None = None  # the probability that each label needs
     keep: tuple[int, ...] = ()  # the labels whose rows are wanted; none for all rows
     prefix: str | None = None  # for the names of the columns
 
@@ -35,14 +36,16 @@ def request_for(
     model: Model,
     top: int,
     scored: Sequence[Label],
-    min_confidence: float | None,
+    min_confidence: MinConfidence | None,
+    precision: float | None,
     keep: Sequence[Label] = (),
     prefix: str | None = None,
 ) -> Request:
+    thresholds = model.thresholds(min_confidence, precision)
     return Request(
         min(checked("top", top), len(model.labels)),
         tuple(find_label(name, model.labels) for name in scored),
-        None if min_confidence is None else checked("min_confidence", min_confidence),
+        None if thresholds is None else tuple(thresholds.tolist()),
         tuple(find_label(name, model.labels) for name in keep),
         prefix,
     )
@@ -60,6 +63,7 @@ def label_samples(model: Model, request: Request) -> Columns:
 
 def predictions(model: Model, texts: Texts, request: Request, threads: int | None) -> Predictions:
     labels = model.labels
+    thresholds = None if request.thresholds is None else np.array(request.thresholds)
 
     def of_block(scored: Scored, policy: Policy) -> Predictions:
         table, known = probabilities_of(scored, policy), scored.best != NO_ANSWER
@@ -70,12 +74,12 @@ def predictions(model: Model, texts: Texts, request: Request, threads: int | Non
             return list(np.where(known, rounded.astype(object), np.array(None)).tolist())
 
         answers = answer(scored, policy, table)
-        sure, doubtful = answers.split(request.min_confidence or 0)
+        sure, doubtful = answers.split(thresholds)
         columns = {
             "predicted": spell_out(sure, labels, policy.multilabel),
             "confidence": shown(answers.confidence),
         }
-        if request.min_confidence is not None:
+        if thresholds is not None:
             columns["suggested"] = spell_out(doubtful, labels, policy.multilabel)
         for place, ids in enumerate(leading(scored, request.top).T, 1):
             if request.top > 1 and (place > 1 or policy.multilabel):
@@ -85,10 +89,10 @@ def predictions(model: Model, texts: Texts, request: Request, threads: int | Non
         columns |= {f"score_{labels[k]}": shown(table[:, k]) for k in request.scored}
         if not request.keep:
             kept = np.ones(len(known), bool)
-        elif request.min_confidence is None:
+        elif thresholds is None:
             kept = sure.filtered(np.isin(sure.ids, request.keep)).sizes > 0
         else:
-            kept = known & (table[:, request.keep] >= request.min_confidence).any(axis=1)
+            kept = known & (table >= thresholds)[:, request.keep].any(axis=1)
         return Predictions(columns, kept)
 
     # Even no texts have columns, and only a block can name them.

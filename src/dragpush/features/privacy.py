@@ -1,0 +1,73 @@
+"""What a model must not give away: one-off numbers and codes, and the order of the text."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from dragpush.features.copies import Copies
+from dragpush.features.corpus import Corpus, Counts
+from dragpush.features.lexicon import Terms
+from dragpush.features.memory import documents_with
+from dragpush.features.phrases import EDGE, words_of
+from dragpush.features.selection import subset
+from dragpush.features.vectorizer import Vectorizer
+from dragpush.runtime.arrays import NO_ID, Flags, Floats, Ids, Integers
+from dragpush.runtime.rows import frequencies_in, take_rows
+
+_SHORTEST_CODE = 3  # characters
+_COMMON = 5  # documents, in which a code or a piece of one is nobody's own
+
+
+def one_offs(corpus: Corpus, copies: Copies) -> Flags:
+    """For each term, whether it is a number or code that only one text has, or a part of one.
+
+    A text's copies, such as a reply that quotes it, do not make its card number a common word.
+    """
+    (first_piece, first_phrase), frequencies = corpus.lexicon.bounds, corpus.frequencies
+    hidden = np.zeros(len(frequencies), bool)
+    rare = (corpus.code_lengths >= _SHORTEST_CODE) & (frequencies[:first_piece] < _COMMON)
+    if not rare.any():
+        return hidden
+    count = partial(_frequencies_among, len(frequencies))
+    texts = frequencies - corpus.counts.over_marked(copies.repeats, count, np.add.reduce)
+    hidden[:first_piece] = codes = rare & (texts[:first_piece] < 2)
+
+    pieces = corpus.lexicon.word_pieces
+    ids, of_code = pieces.ids[: pieces.offsets[-1]], codes.repeat(pieces.sizes)
+    hidden[ids[of_code & (ids != NO_ID)]] = True
+    hidden[ids[~of_code & (ids != NO_ID)]] = False
+    hidden[first_piece:first_phrase] &= frequencies[first_piece:first_phrase] < _COMMON
+
+    suspects = np.flatnonzero(texts[first_phrase:] < 2)
+    words = words_of(corpus.terms.phrases[suspects])
+    has_code = (words >= 0) & (words != EDGE) & codes.take(words, mode="clip")
+    hidden[first_phrase + suspects] = has_code.any(axis=1)
+    return hidden
+
+
+def _frequencies_among(terms: int, parts: Iterator[tuple[Counts, Integers]]) -> Ids:
+    return frequencies_in((take_rows(counts.rows, chosen) for counts, chosen in parts), terms)
+
+
+def neutral_order(vectorizer: Vectorizer, moments: Floats) -> tuple[Terms, Integers]:
+    """The terms in an order that tells nothing of where they stood, and the old id of each.
+
+    Common terms come first, so that they lie together in the cache. Those of about the same
+    frequency, such as all that one document has, go by their hashes.
+    """
+    lexicon, (first_piece, first_phrase) = vectorizer.lexicon, vectorizer.lexicon.bounds
+    rarity = 63 - np.frexp(documents_with(moments[:first_phrase]) + 0.5)[1].astype(np.uint64)
+    ranks = rarity << 58 | np.append(lexicon.words.keys, lexicon.pieces.keys) >> 6
+    order = np.append(ranks[:first_piece].argsort(), first_piece + ranks[first_piece:].argsort())
+    terms = subset(
+        vectorizer.terms, np.append(order, np.arange(first_phrase, len(moments))).astype(np.uint32)
+    )
+    ascending = terms.phrases.argsort()
+    return terms._replace(phrases=terms.phrases[ascending]), np.append(
+        order, first_phrase + ascending
+    )
+
+
+def sorted_list(terms: bytes) -> bytes:
+    return b"".join(term + b" " for term in sorted(terms.split(b" ")[:-1]))
