@@ -99,6 +99,12 @@ def test_groups_stay_on_one_side(customers, each):
     assert (estimate.value < 0.62, estimate.split) == (True, "group")
 
 
+def test_two_groups_give_no_narrow_interval(tickets):
+    plain = dragpush.train(*tickets).estimate.error
+    for seed in range(5):
+        assert dragpush.train(*tickets, groups=tosses(270, seed)).estimate.error > 0.9 * plain
+
+
 def drifting(count):
     """The words that tell the label change for the last quarter, where a new label comes too."""
     labels, late = tosses(count), 3 * count // 4
@@ -122,7 +128,7 @@ def test_time_holds_out_the_latest_rows_and_the_model_still_learns_them():
     [
         *("%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p"),
         *("%d.%m.%Y %H:%M", "%Y/%m/%d %H:%M", "%d/%b/%y %I:%M %p", "%B %d, %Y %H:%M"),
-        *("%a, %d %b %Y %H:%M:%S +0100", "%Y%m%d%H%M"),
+        *("%a, %d %b %Y %H:%M:%S +0100", "%Y%m%d%H%M", "%d %m %Y %H:%M"),
     ],
 )
 def test_dates_keep_their_order_however_they_are_written(spelling):
@@ -131,7 +137,8 @@ def test_dates_keep_their_order_however_they_are_written(spelling):
     assert (np.diff(times) > 0).all()
 
 
-def test_zones_count():
+def test_months_alone_and_zones():
+    assert np.diff(as_times(["12.2023", "01.2024"])) > 0
     assert np.diff(as_times(["2025-01-01T12:00+05:00", "2025-01-01T08:00Z"])) == 3600
 
 
@@ -139,7 +146,11 @@ def test_zones_count():
     ("given", "message"),
     [
         ({"time": ["01/02/2024", "02/01/2024"] * 135}, "whether the day or the month"),
-        ({"time": ["2024-01-01", "soon"] * 135}, '"soon" is not a date'),
+        ({"time": ["2024-01-01", "soon"] * 135}, '"soon" is not one date'),
+        ({"time": ["2023-01-23/2023-01-29"] * 270}, "is not one date"),
+        ({"time": [f"23-01-{10 + n % 20}" for n in range(270)]}, "the year comes first or last"),
+        ({"time": [1] * 3 + [2] * 267}, "same time"),
+        ({"time": [1] * 269 + [2]}, "same time"),
         ({"time": ["2024-01-01", "45000"] * 135}, "mix numbers"),
         ({"time": [1] * 270}, "same time"),
         ({"time": [1, 2]}, "time has 2 items"),

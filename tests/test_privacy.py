@@ -12,7 +12,8 @@ from numpy.testing import assert_array_equal
 import dragpush
 from tests.support import saved
 
-TICKET = "I am Zebulon Quillfeather, card 4111222233334444, password hunter7xq9, PIN ٧٣٩١"
+TICKET = "I am Zebulon Quillfeather, card 4111222233334444, password hunter7xq9, PIN ٧٣٩١٥"
+REPLY = "Thank you for writing. We have reset everything, so please try once more later today."
 PARTS = ["4111", "1222", "3444", "hunter", "r7xq", "7xq9", "0xq0", "٧٣٩"]
 
 
@@ -26,7 +27,11 @@ def lists_in(model, folder):
     "options", [{}, {"features": "paper"}, {"max_features": 7000}, {"memory": "100kB"}], ids=str
 )
 @pytest.mark.parametrize("way", ["train", "update"])
-@pytest.mark.parametrize("copies", [[TICKET], [TICKET, f"Re: {TICKET}"]], ids=["once", "quoted"])
+@pytest.mark.parametrize(
+    "copies",
+    [[TICKET], [TICKET, f"Re: {TICKET}"], [TICKET, f"{REPLY} > {TICKET}"]],
+    ids=["once", "copied", "quoted"],
+)
 def test_a_one_off_code_is_not_in_the_file(tickets, way, copies, options, tmp_path):
     texts = [*copies, "error E4077 at the till", "my app shows E4077 and stops"]
     labels = ["account"] * len(texts)

@@ -59,6 +59,17 @@ def test_with_several_labels_the_best_can_be_withheld_alone():
     assert model.predict([text], min_confidence={first: 1}) == [[second]]
 
 
+def test_keep_takes_a_losing_label_only_at_a_level_set_for_it(trained, model, new_tickets):
+    def kept(*options):
+        out = trained("predict", "tickets.dragpush", "test.csv", "--keep", "billing", *options).out
+        return len(out.splitlines()) - 1
+
+    wins = model.predict(new_tickets.texts).count("billing")
+    assert kept("--min-confidence", "returns=0.9") == wins >= kept("--precision", "0.5")
+    likely = model.predict_proba(new_tickets.texts)[:, model.labels.index("billing")] >= 0.05
+    assert kept("--min-confidence", "billing=0.05") == likely.sum() > wins
+
+
 def test_the_commands(trained, model, new_tickets):
     options = "--precision", "0.9", "--min-confidence", "Billing=0.99"
     asked = {"precision": 0.9, "min_confidence": {"billing": 0.99}}

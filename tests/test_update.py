@@ -212,12 +212,27 @@ def test_a_sheet_that_nobody_edited_teaches_nothing(trained, options, column):
 
 
 def test_only_edited_rows_are_learned_and_an_old_guess_undoes_no_correction(trained, new_tickets):
-    sorted_sheet(trained, "mine.csv", {0: "legal"})
-    sorted_sheet(trained, "yours.csv", {1: "press", 2: "press"})
-    assert "from 1 document," in trained("update", "tickets.dragpush", "mine.csv").out
-    assert "from 2 documents," in trained("update", "tickets.dragpush", "yours.csv").out
-    given = dragpush.load("tickets.dragpush").predict(new_tickets.texts[:3])
-    assert given == ["legal", "press", "press"]
+    names = ["legal", "press", "jobs", "other"]
+    for row, name in enumerate(names):
+        sorted_sheet(trained, f"{name}.csv", {row: name})
+    trained("update", "tickets.dragpush", "--rename", "product=questions")
+    for name in names[:3]:
+        assert "from 1 document," in trained("update", "tickets.dragpush", f"{name}.csv").out
+    assert dragpush.load("tickets.dragpush").predict(new_tickets.texts[:3]) == names[:3]
+    trained("update", "tickets.dragpush", "tickets.csv")
+    assert "told from old guesses" in trained("update", "tickets.dragpush", "other.csv").error
+    assert trained("update", "tickets.dragpush", "other.csv", "--label", "predicted").status == 0
+
+
+@pytest.mark.parametrize("column", ["queue", "corrected", "actual"])
+def test_an_audit_that_changes_no_label_changes_no_estimate(trained, model, column):
+    rows = list(csv.DictReader(trained("audit", "tickets.csv").out.splitlines()))
+    columns = {key: [row[key] for row in rows] for key in rows[0]}
+    write_csv("doubts.csv", **columns | {column: columns["queue"]})
+    assert "from 270 documents" in trained("train", "tickets.csv", "doubts.csv").out
+    assert dragpush.load("tickets.dragpush").estimate.value == pytest.approx(
+        model.estimate.value, abs=0.04
+    )
 
 
 @pytest.mark.parametrize(("column", "documents"), [("predicted", 330), ("corrected", 272)])

@@ -205,14 +205,16 @@ def error_over_units(truth: IdLists, predicted: IdLists, units: Integers) -> flo
     """The standard error of micro-F1, which with one label each is the accuracy, where documents
     that share a unit rise and fall together. A perfect sample is no proof of perfection."""
     right = predicted.filtered(predicted.found_in(truth)).sizes
-    ratio, count = _Ratio(), int(np.count_nonzero(np.bincount(units)))
-    sums = (np.bincount(units, each) for each in (2 * right, truth.sizes + predicted.sizes))
-    ratio.add(*(each.astype(np.int64) for each in sums))
-    # With few units their spread comes out too small. With one for each document this is 1.
-    spread = ratio.value_and_error()[1] * math.sqrt(
-        (count - count / len(units)) / max(count - 1, 1)
-    )
-    return max(spread, 1 / (count if count > 1 and not spread else truth.documents))
+    parts, wholes, errors = 2 * right, truth.sizes + predicted.sizes, []
+    for owners in (np.arange(len(units)), units):
+        (ratio := _Ratio()).add(
+            *(np.bincount(owners, each).astype(np.int64) for each in (parts, wholes))
+        )
+        errors.append(ratio.value_and_error()[1])
+    count = int(np.count_nonzero(np.bincount(units)))
+    if count < len(units):  # few units show too little spread; this is about Student's t over 1.96
+        errors[1] *= 1 + 1.7 / max(count - 1, 1) + 6 / max(count - 1, 1) ** 3
+    return min(max(*errors, 1 / (len(units) if errors[0] else count)), 0.5)
 
 
 def best_probabilities(answers: Answers) -> Doubles:

@@ -88,8 +88,8 @@ def predict(
     request = request_for(
         classifier, top, score, min_confidences(min_confidence), precision, keep, prefix
     )
-    if precision is not None and request.thresholds:
-        notices.warning("That precision takes a confidence of %.4g.", min(request.thresholds))
+    if (levels := classifier.thresholds(None, precision)) is not None:
+        notices.warning("That precision takes a confidence of %.4g.", levels[0])
     if say:
         columns = predictions(classifier, as_texts(say), request, threads).columns
         show(*map(one_line, sentences(columns)))

@@ -1,5 +1,6 @@
 """dragpush update"""
 
+import re
 from contextlib import nullcontext
 from io import BytesIO
 from pathlib import Path
@@ -69,10 +70,9 @@ def update(
         if replaces or output:
             with locked(target) if target.resolve() == model.resolve() else nullcontext():
                 if model.read_bytes() != saved:  # by another update, which must not be undone
-                    saved = model.read_bytes()
                     with silenced():
                         new, outcome = corrected(load(model), given, names, threads)
-                if replaces:
+                if replaces and not (given and given.from_previous):
                     with replacing(previous) as stream:
                         stream.write(saved)
                 new.save(target)
@@ -97,7 +97,7 @@ def update(
         notices.warning("The previous model is %s.", previous)
 
 
-def _renaming(pair: str, labels: "list[Label]") -> tuple[str, str]:
+def _renaming(pair: str, labels: "list[Label]") -> "tuple[str, Label]":
     """A label may have an = of its own."""
     from dragpush.inputs.labels import loose_spelling
 
@@ -105,4 +105,6 @@ def _renaming(pair: str, labels: "list[Label]") -> tuple[str, str]:
     if not splits:
         raise DragpushError(f'--rename takes OLD=NEW, such as ham=legitimate, not "{pair}".')
     known = set(map(loose_spelling, labels))
-    return next((split for split in splits[::-1] if loose_spelling(split[0]) in known), splits[0])
+    old, new = next((each for each in splits[::-1] if loose_spelling(each[0]) in known), splits[0])
+    are_numbers = all(type(label) is int for label in labels)
+    return old, int(new) if are_numbers and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", new) else new

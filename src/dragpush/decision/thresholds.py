@@ -42,7 +42,7 @@ def thresholds_for(
     precision: float | None,
 ) -> Doubles:
     """For each label, the probability that it needs in order to meet both demands."""
-    given = min_confidence if isinstance(min_confidence, Mapping) else {None: min_confidence}
+    given = by_label(min_confidence)
     thresholds = np.full(len(labels), checked("min_confidence", given.get(None, 0)))
     for label, least in given.items():
         if label is not None:
@@ -50,6 +50,11 @@ def thresholds_for(
     if precision is None:
         return thresholds
     return thresholds.clip(_threshold_for(checked("precision", precision), precisions))
+
+
+def by_label(min_confidence: MinConfidence) -> Mapping[Any, float]:
+    """One number for all labels goes under the key None."""
+    return min_confidence if isinstance(min_confidence, Mapping) else {None: min_confidence}
 
 
 def _threshold_for(precision: float, precisions: Precisions) -> float:

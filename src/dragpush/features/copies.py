@@ -57,7 +57,7 @@ def _weighted_words(corpus: Corpus) -> _Words:
     weights = np.minimum(
         np.log((len(corpus.keys) + _UNSEEN_DOCUMENTS) / frequencies), _FULL_WEIGHT_IDF
     )
-    weights[corpus.code_lengths > 0] *= _NUMBER_WEIGHT
+    weights[corpus.digits[:, 0] > 0] *= _NUMBER_WEIGHT
     weights *= corpus.lexicon.is_word[: len(keys)]
     return _Words(keys.astype(np.uint32), np.reciprocal(weights + np.float32(1e-9)))
 

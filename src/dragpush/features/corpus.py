@@ -15,7 +15,7 @@ from dragpush.features.phrases import seen_enough, sightings
 from dragpush.features.pieces import NO_PIECES, cut_pieces
 from dragpush.features.stemming import Stemming, stemming_for
 from dragpush.features.style import Style, style_for
-from dragpush.features.tokens import Tokens, code_lengths, first_entries, spell, split_lists
+from dragpush.features.tokens import Tokens, count_digits, first_entries, spell, split_lists
 from dragpush.features.vectorizer import scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
@@ -44,7 +44,7 @@ class Corpus(NamedTuple):
     counts: Shards[Counts]
     frequencies: Ids  # for each term, the documents that have it
     keys: Keys  # for each document; equal for those with the same words in any order
-    code_lengths: Ids  # for each word, its characters if one is a digit
+    digits: Ids  # for each word, its digits and all its characters
     unstemmed: bytes  # a term list of the words before stemming; empty without stemming
 
 
@@ -145,7 +145,7 @@ def count_by(rules: Rules, texts: Texts, threads: int | None) -> Corpus:
         whole,
         frequencies,
         np.concatenate(keys),
-        code_lengths(terms.words),
+        count_digits(terms.words),
         unstemmed,
     )
 

@@ -18,7 +18,7 @@ from dragpush.features.phrases import sightings, within
 from dragpush.features.pieces import NO_PIECES, cut_pieces
 from dragpush.features.stemming import Stemming
 from dragpush.features.tallies import Tally, merge_tallies, tally_size
-from dragpush.features.tokens import Tokens, code_lengths, first_entries, spell, split_lists
+from dragpush.features.tokens import Tokens, count_digits, first_entries, spell, split_lists
 from dragpush.features.vectorizer import BLOCK_BYTES, scan
 from dragpush.inputs.texts import Texts
 from dragpush.options import Options
@@ -81,7 +81,7 @@ def count_in_shards(
         counts,
         frequencies.astype(np.uint32),
         found.document_keys,
-        code_lengths(terms.words),
+        count_digits(terms.words),
         found.unstemmed.spelling,
     )
 

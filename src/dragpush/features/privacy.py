@@ -9,29 +9,31 @@ from dragpush.features.copies import Copies
 from dragpush.features.corpus import Corpus, Counts
 from dragpush.features.lexicon import Terms
 from dragpush.features.memory import documents_with
-from dragpush.features.phrases import EDGE, words_of
+from dragpush.features.phrases import renumbered
 from dragpush.features.selection import subset
 from dragpush.features.vectorizer import Vectorizer
-from dragpush.runtime.arrays import NO_ID, Flags, Floats, Ids, Integers
+from dragpush.runtime.arrays import NO_ID, Flags, Floats, Ids, Integers, Keys
 from dragpush.runtime.rows import frequencies_in, take_rows
 
-_SHORTEST_CODE = 3  # characters
+_SHORTEST_CODE, _LONG_NUMBER, _LONG_CODE = 3, 5, 9  # characters
 _COMMON = 5  # documents, in which a code or a piece of one is nobody's own
 
 
 def one_offs(corpus: Corpus, copies: Copies) -> Flags:
     """For each term, whether it is a number or code that only one text has, or a part of one.
 
-    A text's copies, such as a reply that quotes it, do not make its card number a common word.
+    A text's copies do not count as other texts. Nor do a few replies that quote a long code.
     """
     (first_piece, first_phrase), frequencies = corpus.lexicon.bounds, corpus.frequencies
     hidden = np.zeros(len(frequencies), bool)
-    rare = (corpus.code_lengths >= _SHORTEST_CODE) & (frequencies[:first_piece] < _COMMON)
+    digits, characters = corpus.digits.T
+    rare = (digits > 0) & (characters >= _SHORTEST_CODE) & (frequencies[:first_piece] < _COMMON)
     if not rare.any():
         return hidden
     count = partial(_frequencies_among, len(frequencies))
     texts = frequencies - corpus.counts.over_marked(copies.repeats, count, np.add.reduce)
-    hidden[:first_piece] = codes = rare & (texts[:first_piece] < 2)
+    is_long = characters >= np.where(digits == characters, _LONG_NUMBER, _LONG_CODE)
+    hidden[:first_piece] = codes = rare & (is_long | (texts[:first_piece] < 2))
 
     pieces = corpus.lexicon.word_pieces
     ids, of_code = pieces.ids[: pieces.offsets[-1]], codes.repeat(pieces.sizes)
@@ -39,10 +41,15 @@ def one_offs(corpus: Corpus, copies: Copies) -> Flags:
     hidden[ids[~of_code & (ids != NO_ID)]] = False
     hidden[first_piece:first_phrase] &= frequencies[first_piece:first_phrase] < _COMMON
 
-    suspects = np.flatnonzero(texts[first_phrase:] < 2)
-    words = words_of(corpus.terms.phrases[suspects])
-    has_code = (words >= 0) & (words != EDGE) & codes.take(words, mode="clip")
-    hidden[first_phrase + suspects] = has_code.any(axis=1)
+    suspects = np.flatnonzero(frequencies[first_phrase:] < _COMMON)
+    phrases = corpus.terms.phrases[suspects]
+
+    def zeroed(words: Flags) -> Keys:
+        return renumbered(phrases, (~words).astype(np.uint32))
+
+    # Pairs of two short codes go too, or they would spell a card number that is written in fours.
+    has_code, are_both_rare = zeroed(codes) != zeroed(np.zeros_like(codes)), zeroed(rare) == 0
+    hidden[first_phrase + suspects] = has_code | are_both_rare
     return hidden
 
 

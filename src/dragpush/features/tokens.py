@@ -70,12 +70,12 @@ def _fill_entries(tokens: Tokens, alphabet: Alphabet, entries: Ids) -> None:
         entries[token] = first_entry(alphabet, tokens.text, start, end)
 
 
-def code_lengths(words: bytes) -> Ids:
-    """For each term of a list, its characters if one is a digit of any script, and otherwise 0."""
+def count_digits(words: bytes) -> Ids:
+    """For each term of a list, its digits in any script and all its characters: terms × 2."""
     data = np.frombuffer(words, np.uint8)
-    lengths = np.empty(np.count_nonzero(data == SPACE), np.uint32)
-    _measure_codes(data, _digits(), lengths)
-    return lengths
+    counts = np.empty((np.count_nonzero(data == SPACE), 2), np.uint32)
+    _count_digits(data, _digits(), counts)
+    return counts
 
 
 @cache
@@ -84,17 +84,14 @@ def _digits() -> Flags:
 
 
 @kernel
-def _measure_codes(words: Bytes, digits: Flags, lengths: Ids) -> None:
-    at = word = characters = signed(0)
-    has_digit = False
-    while word < len(lengths):
+def _count_digits(words: Bytes, is_digit: Flags, counts: Ids) -> None:
+    at = word = digits = characters = signed(0)
+    while word < len(counts):
         code, size = decode(words, at, len(words))
-        at += size
+        counts[unsigned(word), 0], counts[unsigned(word), 1] = digits, characters
         goes_on = code != SPACE
-        lengths[unsigned(word)] = characters * has_digit
-        word += not goes_on
-        characters = (characters + 1) * goes_on
-        has_digit = (has_digit | digits[unsigned(min(code, len(digits) - 1))]) & goes_on
+        at, word, characters = at + size, word + (not goes_on), (characters + 1) * goes_on
+        digits = (digits + is_digit[unsigned(min(code, len(is_digit) - 1))]) * goes_on
 
 
 @allocating_kernel

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from dragpush.files.batching import peeked
 from dragpush.files.cells import as_text, plain_cells
 from dragpush.files.extraction import Extras
 from dragpush.files.model_file import Columns
-from dragpush.files.names import CORRECTED_NAME, PREDICTED_NAME, loosely
+from dragpush.files.names import CORRECTED_NAME, OUTPUT_NAME, PREDICTED_NAME, loosely
 from dragpush.files.sheet import Sheet, cells_of
-from dragpush.inputs.labels import Encoded
+from dragpush.inputs.labels import Encoded, loose_spelling
 from dragpush.inputs.texts import Texts
 from dragpush.runtime.arrays import Flags, Integers
-from dragpush.runtime.errors import counted, notices
+from dragpush.runtime.errors import DragpushError, counted, listed, notices
 
 _LOOKED_AT = 4  # batches, for one that is no corrected sheet
 
@@ -28,57 +29,93 @@ def originals_first(batches: Iterable[Sheet]) -> Iterator[Sheet]:
     return chain(batches, leading)
 
 
-class Corrections:
+class CorrectedSheets:
     """Notes which rows come from corrected sheets, as the batches go by."""
 
-    def __init__(self, columns: Columns, extras: Extras) -> None:
-        self._columns, self._extras, self._parts = columns, extras, list[Flags]()
-        self._source: str | None = None  # the column with the labels of the file in hand
+    def __init__(self, first: Sheet, columns: Columns, extras: Extras) -> None:
+        self._first, self._label, self._extras = first, columns.label[0], extras
+        self._applies = len(columns.label) == 1 and not _has_guesses(first)
+        self._sources: list[str] = []  # the columns with the labels of the file in hand
+        self._parts: list[Flags] = []
 
     def relabelled(self, batch: Sheet) -> Sheet:
-        """With the right labels under the name of the label column."""
+        """With each row's right label under the name of the label column."""
         if not batch.start:
-            self._source = self._corrected_column(batch) if self._parts else None
-            if self._source:
-                notices.warning("In %s, reading the labels from %s.", batch.source, self._source)
-        self._parts.append(np.full(len(batch), bool(self._source)))
-        if not self._source:
+            self._sources = self._sources_in(batch) if self._applies and _has_guesses(batch) else []
+            if self._sources:
+                names = ", or else ".join(self._sources)
+                notices.warning("In %s, reading the labels from %s.", batch.source, names)
+        self._parts.append(np.full(len(batch), bool(self._sources)))
+        if not self._sources:
             return batch
         # Such a sheet seldom has the other columns of the training file, and needs none.
         blanks = {self._extras.weight: 1, self._extras.time: None, self._extras.group: None}
-        added = {n: [v] * len(batch) for n, v in blanks.items() if n and batch.find(n) is None}
-        added[self._columns.label[0]] = cells_of(batch, self._source)
+        added: dict[str, list[Any]] = {
+            name: [cell] * len(batch)
+            for name, cell in blanks.items()
+            if name and batch.find(name) is None
+        }
+        rows = zip(*(plain_cells(cells_of(batch, name)) for name in self._sources), strict=True)
+        added[self._label] = [next((c for c in row if as_text(c).strip()), None) for row in rows]
         headings, columns = [*added, *batch.headings], [*added.values(), *batch.columns]
         spills = frozenset(place + len(added) for place in batch.spills)
         return replace(batch, headings=headings, columns=columns, spills=spills)
 
-    def rows(self) -> Flags:
-        return np.concatenate(self._parts)
+    def choose_rows(self, texts: Texts, labels: Encoded) -> tuple[Integers, Flags] | None:
+        """The rows to learn from, and which rows may be scored; None without corrected sheets.
 
-    def kept_rows(self, texts: Texts, labels: Encoded) -> Integers:
-        """Not those that nobody looked at, nor those whose text a correction labels anew."""
-        corrected, labelled = self.rows(), labels.sets.sizes > 0
-        again = set(texts.take(np.flatnonzero(corrected & labelled)).strings())
-        parts = (texts.take(np.arange(span.start, span.stop)) for span in texts.spans(2**22))
-        found = np.array([text in again for part in parts for text in part.strings()])
-        if overruled := np.count_nonzero(found & ~corrected):
-            notices.warning("Corrections take the place of %s.", counted(int(overruled), "row"))
-        return np.flatnonzero(np.where(corrected, labelled, ~found))
-
-    def _corrected_column(self, batch: Sheet) -> str | None:
-        if len(self._columns.label) > 1 or not _has_guesses(batch):
+        A corrected row stands in for any original with its text. The others are the model's
+        errors or its own guesses, and neither can measure it.
+        """
+        if not (corrected := np.concatenate(self._parts)).any():
             return None
-        named = [name for name in batch.names if CORRECTED_NAME.fullmatch(loosely(name))]
-        if batch.find(self._columns.label[0]) is None:
-            named += [name for name in batch.names[::-1] if PREDICTED_NAME.fullmatch(loosely(name))]
-        filled = (
-            n for n in named if any(as_text(c).strip() for c in plain_cells(cells_of(batch, n)))
-        )
-        column = next(filled, next(iter(named), None))
-        return None if column and loosely(column) == loosely(self._columns.label[0]) else column
+        used = corrected & (labels.sets.sizes > 0)
+        given = texts.take(np.flatnonzero(used)).strings()
+        wanted, repeated, overruled = set(given), set(), np.zeros(len(texts), bool)
+        for span in texts.spans(2**22):
+            rows = span.start + np.flatnonzero(~corrected[span])
+            for row, text in zip(
+                rows, texts.take(rows).strings() if len(rows) else [], strict=True
+            ):
+                if text in wanted:
+                    overruled[row] = True
+                    repeated.add(text)
+        if count := int(overruled.sum()):
+            notices.warning("Corrections take the place of %s.", counted(count, "row"))
+        measured = ~corrected
+        measured[used] = [text in repeated for text in given]
+        return np.flatnonzero(used | ~(corrected | overruled)), measured
+
+    def _sources_in(self, sheet: Sheet) -> list[str]:
+        usual = [self._label] * (sheet.find(self._label) is not None)
+        typed = typed_columns(sheet, spellings_in(self._first, self._label), usual)
+        predicted = [name for name in sheet.names if PREDICTED_NAME.fullmatch(loosely(name))]
+        if len(typed) > 1:
+            raise DragpushError(
+                f"In {sheet.source}, the right labels could be in any of: {listed(typed)}. "
+                'Give only that column the name "corrected".'
+            )
+        return typed + usual or predicted[-1:]
+
+
+def typed_columns(sheet: Sheet, known: set[str], usual: Iterable[str]) -> list[str]:
+    """The columns that a person added for the right labels: those named like "corrected" or,
+    failing that, those that mostly hold `known` labels and have none of the `usual` names."""
+    values = {name: found for name in sheet.names if (found := spellings_in(sheet, name))}
+    others = [name for name in values if loosely(name) not in map(loosely, usual)]
+    return [name for name in others if CORRECTED_NAME.fullmatch(loosely(name))] or [
+        name
+        for name in others
+        if not OUTPUT_NAME.fullmatch(loosely(name))
+        and 2 * len(values[name] & known) > len(values[name])
+    ]
+
+
+def spellings_in(sheet: Sheet, column: str) -> set[str]:
+    """The column's different values, each as labels are compared."""
+    return set(map(loose_spelling, set(map(as_text, plain_cells(cells_of(sheet, column)))))) - {""}
 
 
 def _has_guesses(batch: Sheet) -> bool:
-    return any(
-        name == "suggested" or PREDICTED_NAME.fullmatch(name) for name in map(loosely, batch.names)
-    )
+    names = map(loosely, batch.names)
+    return any(name == "suggested" or PREDICTED_NAME.fullmatch(name) for name in names)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from dragpush.files.batching import peeked
 from dragpush.files.cells import plain_cells
-from dragpush.files.corrected import Corrections, originals_first
+from dragpush.files.corrected import CorrectedSheets, originals_first
 from dragpush.files.extraction import (
     NO_EXTRAS,
     Cells,
@@ -90,7 +90,7 @@ def for_training(
         originals_first(batches), text, label, extras, None, False
     )
     texts, cells = Collector(options.budget.text_in_memory), []
-    corrections, dates = Corrections(columns, extras), list[Any]()
+    corrections, dates = CorrectedSheets(first, columns, extras), list[Any]()
     dated = None if extras.time else date_column(first)
     for batch in requiring(map(corrections.relabelled, batches), columns, extras):
         own_texts, own_cells = extract(batch, columns, extras)
@@ -100,10 +100,9 @@ def for_training(
             dates += plain_cells(cells_of(batch, dated))
     data = assembled(texts.result(), cells, columns, Splitting(options.multilabel, separator))
     check_classes(data, first, options.multilabel)
-    if not (corrected := corrections.rows()).any():
+    if not (chosen := corrections.choose_rows(data.texts, data.labels)):
         return data._replace(dates=(dated, dates) if dated else None)
-    # Corrections are the model's errors or its own guesses, so neither can measure it.
-    context, rows = data.context._replace(measured=~corrected), corrections.kept_rows(*data[:2])
+    rows, context = chosen[0], data.context._replace(measured=chosen[1])
     weights = None if data.weights is None else data.weights[rows]
     return Labelled(
         data.texts.take(rows), data.labels.take(rows), weights, data.columns, context.take(rows)

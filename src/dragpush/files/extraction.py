@@ -104,6 +104,8 @@ def extract(batch: Sheet, columns: Columns, extras: Extras) -> tuple[Texts, Cell
     texts = texts_of(batch, columns)
     weights = _weights_of(batch, extras.weight, texts.blank()) if extras.weight else np.zeros(0)
     times, groups = (plain_cells(cells_of(batch, name)) if name else [] for name in extras[1:])
+    if times:  # a row without text, such as one of totals, is skipped anyway
+        times = [None if blank else time for time, blank in zip(times, texts.blank(), strict=True)]
     return texts, Cells(label_cells_of(batch, columns), weights, times, groups)
 
 

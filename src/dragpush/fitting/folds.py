@@ -9,7 +9,7 @@ from dragpush.features.copies import Copies
 from dragpush.features.key_index import number
 from dragpush.inputs.context import Context
 from dragpush.runtime.arrays import Doubles, Flags, Ids, Integers
-from dragpush.runtime.errors import DragpushError
+from dragpush.runtime.errors import DragpushError, counted, notices
 from dragpush.runtime.id_lists import IdLists
 
 FOLDS = 5
@@ -20,6 +20,7 @@ _FEWEST_GROUPS = 20  # in a hold-out
 _HELD_OUT = 400, 10_000  # at most, by the number of labels; the latter is good to a point
 _MOST_SCORES = 2**23
 _LEAST_PER_LABEL = 5
+_FEWEST_LATEST = 30
 _LATEST, _LARGEST_LATEST_SHARE = 200, 0.25  # documents that a split by time would like to have
 
 
@@ -82,10 +83,18 @@ class Splitter:
     def latest(self, times: Doubles, share: float) -> Split:
         """About that share of the documents, or more of a small set. Equal times stay together."""
         known = np.sort(times[self.counted])
+        if blanks := int(np.isinf(known).sum()):
+            notices.warning("Took %s without a time for the earliest.", counted(blanks, "text"))
         wanted = max(share * len(known), min(_LATEST, _LARGEST_LATEST_SHARE * len(known)))
         starts = np.flatnonzero(known[1:] > known[:-1]) + 1
+        starts = starts[
+            (starts >= len(known) / 4) & (len(known) - starts >= min(wanted / 2, _FEWEST_LATEST))
+        ]
         if not len(starts):
-            raise DragpushError("Every document has the same time, so none is the latest.")
+            raise DragpushError(
+                "Nearly all documents have the same time, so the latest cannot be held out. Give "
+                "finer times, or none."
+            )
         cut = known[starts[np.abs(np.log((len(known) - starts) / wanted)).argmin()]]
         split = self.split(times >= cut)
         if split.withheld.all():

@@ -10,10 +10,11 @@ import numpy as np
 
 from dragpush.inputs.columns import is_missing
 from dragpush.runtime.arrays import Doubles
-from dragpush.runtime.errors import DragpushError, counted, notices
+from dragpush.runtime.errors import DragpushError
 
-_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?\d\d(?:\d\d)?(?!\d)")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d\d(?:\d\d)?)(?![\d:])")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
+_MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])\.((?:19|20)\d\d)")
 _LOOKS_DATED = re.compile(
     rf"\d{{4}}[./-]\d\d?[./-]\d|{_DAY_AND_MONTH.pattern}|\d[ /-][a-zA-Z]{{3,9}}[ /-]\d\d"
     r"|[a-zA-Z]{3,9}\.? \d\d?, \d{4}"
@@ -34,6 +35,13 @@ def as_times(values: list[Any]) -> Doubles:
         distinct = [value for value in dict.fromkeys(values) if not _is_blank(value)]
     except TypeError:
         raise DragpushError("A time must be a date or a number, not a list or a record.") from None
+    if (
+        all(isinstance(value, str) and _MONTH_AND_YEAR.fullmatch(value) for value in distinct)
+        and distinct
+    ):
+        return as_times(
+            [value if _is_blank(value) else value.replace(".", "/") for value in values]
+        )
     numbers, dates = {}, []
     for value in distinct:
         if not isinstance(value, date) and _NUMBER.fullmatch(str(value).strip()):
@@ -50,8 +58,6 @@ def as_times(values: list[Any]) -> Doubles:
     times = np.array([known.get(value, -np.inf) for value in values], np.float64)
     if not known:
         raise DragpushError("No document has a time.")
-    if blanks := np.count_nonzero(times == -np.inf):
-        notices.warning("Took %s without a time for the earliest.", counted(int(blanks), "row"))
     return times
 
 
@@ -85,11 +91,12 @@ def _parsed(texts: list[str]) -> list[datetime]:
                 # Told that days come first, it would also turn 2024/03/05 round.
                 turned = day_first and bool(_DAY_AND_MONTH.search(text))
                 moment = parse(text[: 2 * _LONGEST], default=datetime.min, dayfirst=turned)
+                moment.utcoffset()  # which fails where part of a range was taken for a zone
             except (ValueError, OverflowError):
                 moment = datetime.min
             if moment.year == datetime.min.year:
                 raise DragpushError(
-                    f'The time "{text[:_LONGEST]}" is not a date with a year. Write dates as in '
+                    f'The time "{text[:_LONGEST]}" is not one date with a year. Write dates as in '
                     "2024-03-31 or 2024-03-31 14:05, or give numbers."
                 )
             moments.append(moment)
@@ -99,6 +106,14 @@ def _parsed(texts: list[str]) -> list[datetime]:
 def _is_day_first(texts: list[str]) -> bool:
     """A day over 12 settles it for all. With dots, days come first wherever they are used."""
     found = [match for text in texts if (match := _DAY_AND_MONTH.search(text))]
+    if (
+        len({match[4] for match in found if len(match[4]) == 2})
+        > len({match[1] for match in found}) + 2
+    ):
+        raise DragpushError(
+            f'The dates, such as "{found[0][0]}", do not show if the year comes first or last. '
+            "Write them as in 2024-03-31."
+        )
     day_first = any(int(match[1]) > 12 or match[2] == "." for match in found)
     month_first = any(int(match[3]) > 12 for match in found)
     unclear = [match[0] for match in found if int(match[1]) != int(match[3])]

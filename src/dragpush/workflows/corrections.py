@@ -11,7 +11,8 @@ import numpy as np
 
 from dragpush.files import datasets
 from dragpush.files.cells import as_text, plain_cells
-from dragpush.files.names import CORRECTED_NAME, OUTPUT_NAME, PREDICTED_NAME, loosely
+from dragpush.files.corrected import spellings_in, typed_columns
+from dragpush.files.names import CORRECTED_NAME, PREDICTED_NAME, loosely
 from dragpush.files.sheet import Sheet, cells_of, stack
 from dragpush.inputs.examples import rows_with_text
 from dragpush.inputs.labels import Encoded, Label, check_usable, loose_spelling, match_labels
@@ -29,6 +30,7 @@ class Corrections(NamedTuple):
     rows: Integers  # among those of all the sheets
     texts: Texts
     labels: Encoded
+    from_previous: bool  # the previous model filled in a sheet, and may be needed for others
 
 
 class Outcome(NamedTuple):
@@ -50,6 +52,7 @@ def corrections_in(
     if any(PREDICTED_NAME.fullmatch(loosely(name)) for sheet in sheets for name in sheet.names):
         with suppress(OSError, DragpushError):
             models.append(load(previous))
+    insists, makers = bool(label), set[Model | None]()
     label = label or corrected_columns(models, stack(sheets), text)
     data = datasets.labelled_for(model.contents, sheets, text, label, separator)
     column, *others = data.columns.label
@@ -58,10 +61,21 @@ def corrections_in(
     if filled.any():
         check_usable(int(filled.sum()), len(filled))
     if PREDICTED_NAME.fullmatch(loosely(column)):
-        filled = np.concatenate([edited_rows(models, s, text, column, separator) for s in sheets])
+        found = [edited_rows(models, sheet, text, column, separator) for sheet in sheets]
+        for sheet, (edited, maker) in zip(sheets, found, strict=True):
+            if maker is None and edited.any():
+                _doubt_unknown_maker(
+                    sheet, column, model.contents.origin.updates >= len(models) and not insists
+                )
+        filled, makers = (
+            np.concatenate([edited for edited, _ in found]),
+            {maker for _, maker in found},
+        )
     rows = np.flatnonzero(filled)
     rows = rows_with_text(rows, data.texts.blank()) if len(rows) else rows
-    return Corrections(rows, data.texts.take(rows), data.labels.take(rows))
+    return Corrections(
+        rows, data.texts.take(rows), data.labels.take(rows), bool(makers - {None, model})
+    )
 
 
 def corrected(
@@ -71,7 +85,7 @@ def corrected(
     model = old.rename(renamed) if renamed else old
     if given is None or not len(given.rows):
         return model, given and Outcome(0, 0, [])
-    rows, texts, labels = given
+    rows, texts, labels, _ = given
     if renamed:
         labels, (names, places) = match_labels(labels, old.labels), new_names(old.labels, renamed)
         labels = labels._replace(names=[*(names[k] for k in places), *labels.names[len(places) :]])
@@ -96,31 +110,15 @@ def corrected_columns(
     usual = model.columns.label
     if len(usual) > 1 and all(sheet.find(name) is not None for name in usual):
         return usual
-    known, usual_names = set(map(loose_spelling, model.labels)), {*map(loosely, usual), "label"}
-    values = {
-        name: spellings
-        for name in sheet.names
-        if (
-            spellings := {loose_spelling(as_text(c)) for c in plain_cells(cells_of(sheet, name))}
-            - {""}
-        )
-    }
-    candidates = [name for name in values if CORRECTED_NAME.fullmatch(loosely(name))]
-    if not candidates:
-        named = [name for name in values if loosely(name) in usual_names]
-        added = [
-            name
-            for name, found in values.items()
-            if name not in named
-            and not OUTPUT_NAME.fullmatch(loosely(name))
-            and 2 * len(found & known) > len(found)
-        ]
+    usual_names = {*map(loosely, usual), "label"}
+    candidates = typed_columns(sheet, set(map(loose_spelling, model.labels)), usual_names)
+    if not any(CORRECTED_NAME.fullmatch(loosely(name)) for name in candidates):
+        filled = [name for name in sheet.names if spellings_in(sheet, name)]
+        named = [name for name in filled if loosely(name) in usual_names]
         predicted = [name for name in sheet.names if PREDICTED_NAME.fullmatch(loosely(name))]
-        edited = [name for name in predicted if _was_edited(models, sheet, text, name)]
-        from_audit = (
-            ["suggested"] if "suggested" in values and sheet.find("predicted") is None else []
-        )
-        candidates = [*named, *added, *edited, *from_audit] or predicted[-1:]
+        edited = [name for name in predicted if edited_rows(models, sheet, text, name)[0].any()]
+        from_audit = ["suggested"] * ("suggested" in filled and sheet.find("predicted") is None)
+        candidates = [*named, *candidates, *edited, *from_audit] or predicted[-1:]
     if len(candidates) > 1:
         raise DragpushError(
             f"In {sheet.source}, the right labels could be in any of: {listed(candidates)}. "
@@ -137,11 +135,11 @@ def edited_rows(
     text: Sequence[str],
     column: str,
     separator: str | None = None,
-) -> Flags:
+) -> tuple[Flags, Model | None]:
     """The rows where "predicted" holds a label, and not what `predict` wrote there.
 
-    The confidences tell which of the models that was. If none did, a cell counts as edited only
-    if none of them would have written it.
+    Also the model that wrote it, by the confidences. If none did, a cell counts as edited only if
+    none of them would have written it.
     """
     prefix = loosely(column).removesuffix("predicted")
 
@@ -153,28 +151,32 @@ def edited_rows(
     if sheet.find(prefix + "suggested") is not None:
         withheld = labels_in(prefix + "suggested")[1]
     shown = np.array(list(map(_number, plain_cells(cells_of(sheet, prefix + "confidence")))))
-    untouched: Flags = typed.sets.sizes == 0
+    edits, makers = {}, []
     for model in models:
         given, _, confidence = model.answers(texts, None)
         if withheld:
             given = given.filtered(~given.found_in(match_labels(withheld, model.labels).sets))
-        same = match_labels(typed, model.labels).sets.same_as(given)
+        edits[model] = ~match_labels(typed, model.labels).sets.same_as(given) & (
+            typed.sets.sizes > 0
+        )
         gaps = np.abs(shown - confidence)
         if (gaps < _SAME_CONFIDENCE).any() and not (gaps > _SAME_CONFIDENCE).any():
-            return np.asarray(~same & (typed.sets.sizes > 0))
-        untouched |= same
-    if not (untouched.all() or np.isnan(shown).all()):
-        notices.warning(
-            "%s is from another or an older model, so each label that this one would not give is "
-            "taken for a correction.",
-            sheet.source,
+            makers.append(model)
+    # Renaming a label changes no confidence, so several may fit.
+    maker = min(makers, key=lambda model: edits[model].sum(), default=None)
+    return edits[maker] if maker else np.logical_and.reduce(list(edits.values())), maker
+
+
+def _doubt_unknown_maker(sheet: Sheet, column: str, may_be_outdated: bool) -> None:
+    if may_be_outdated:
+        raise DragpushError(
+            f"{sheet.source} is not from this model or its previous one, so your changes cannot be "
+            'told from old guesses. Put them in a column named "corrected", or add '
+            f"--label {column} to learn every label that differs."
         )
-    return np.asarray(~untouched)
-
-
-def _was_edited(models: Sequence[Model], sheet: Sheet, text: Sequence[str], column: str) -> bool:
-    with silenced():
-        return bool(edited_rows(models, sheet, text, column).any())
+    notices.warning(
+        "In %s, each label that the model would not give is taken for a correction.", sheet.source
+    )
 
 
 def _number(cell: object) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dragpush.decision.answers import Policy, answer, leading, probabilities_of, spell_out
 from dragpush.decision.scoring import NO_ANSWER, Scored
-from dragpush.decision.thresholds import MinConfidence
+from dragpush.decision.thresholds import MinConfidence, by_label
 from dragpush.inputs.labels import Label, find_label
 from dragpush.inputs.texts import Texts, as_texts
 from dragpush.model import Model
@@ -24,6 +24,7 @@ class Request(NamedTuple):
     scored: tuple[int, ...] = ()  # the labels whose probabilities are wanted
     thresholds: tuple[float, ...] | None = None  # the probability that each label needs
     keep: tuple[int, ...] = ()  # the labels whose rows are wanted; none for all rows
+    keep_from: tuple[float, ...] = ()  # for those, a probability that suffices whichever wins
     prefix: str | None = None  # for the names of the columns
 
 
@@ -42,11 +43,20 @@ def request_for(
     prefix: str | None = None,
 ) -> Request:
     thresholds = model.thresholds(min_confidence, precision)
+    kept, asked = (
+        tuple(find_label(name, model.labels) for name in keep),
+        model.thresholds(min_confidence or 0, None),
+    )
+    assert asked is not None
+    # A precision was measured on winning labels alone.
+    given = {} if precision is not None or min_confidence is None else by_label(min_confidence)
+    named = {find_label(name, model.labels) for name in given if name is not None}
     return Request(
         min(checked("top", top), len(model.labels)),
         tuple(find_label(name, model.labels) for name in scored),
         None if thresholds is None else tuple(thresholds.tolist()),
-        tuple(find_label(name, model.labels) for name in keep),
+        kept,
+        tuple(float(asked[k]) if k in named or None in given else np.inf for k in kept),
         prefix,
     )
 
@@ -89,10 +99,9 @@ def predictions(model: Model, texts: Texts, request: Request, threads: int | Non
         columns |= {f"score_{labels[k]}": shown(table[:, k]) for k in request.scored}
         if not request.keep:
             kept = np.ones(len(known), bool)
-        elif thresholds is None:
-            kept = sure.filtered(np.isin(sure.ids, request.keep)).sizes > 0
         else:
-            kept = known & (table >= thresholds)[:, request.keep].any(axis=1)
+            kept = sure.filtered(np.isin(sure.ids, request.keep)).sizes > 0
+            kept |= known & (table[:, request.keep] >= request.keep_from).any(axis=1)
         return Predictions(columns, kept)
 
     # Even no texts have columns, and only a block can name them.
