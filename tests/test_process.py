@@ -90,7 +90,10 @@ def test_the_cache_follows_kernel_sources_and_bounds_checks(tmp_path):
     with (package / "runtime" / "rows.py").open("a") as source:
         source.write("# changed\n")
     folders.add(python("-c", ONE_KERNEL, NUMBA_BOUNDSCHECK=0, **places).stdout)
-    assert len(folders) == 3
+    (package / "new" / "deep").mkdir(parents=True)
+    (package / "new" / "deep" / "kernels.py").write_text("LIMIT = 1\n")
+    folders.add(python("-c", ONE_KERNEL, NUMBA_BOUNDSCHECK=0, **places).stdout)
+    assert len(folders) == 4
     assert not list(package.rglob("*.nbi"))
 
 

@@ -12,7 +12,7 @@ import numba
 from numba.core import event
 
 from dragpush.runtime.errors import notices
-from dragpush.runtime.kernel_cache import KERNEL_PACKAGES, cache_folder, keep_on_disk
+from dragpush.runtime.kernel_cache import cache_folder, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -52,8 +52,6 @@ def view(function: Function) -> Function:
 
 
 def _cached(function: Function, allocates: bool) -> Function:
-    if function.__module__.split(".")[1] not in KERNEL_PACKAGES:
-        raise TypeError(f"{function.__module__} is not among the sources that key the cache")
     dispatcher = numba.njit(nogil=True, _nrt=allocates, **COMMON_OPTIONS)(function)
     keep_on_disk(dispatcher)
     return cast(Function, dispatcher)

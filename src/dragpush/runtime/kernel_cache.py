@@ -19,9 +19,6 @@ from numba.core.runtime import rtsys
 
 Table = TypeVar("Table")
 
-# The packages that may hold kernels, or constants that kernels read.
-KERNEL_PACKAGES = ("runtime", "features", "learners", "decision")
-
 
 def keep_on_disk(dispatcher: Any) -> None:
     if folder := cache_folder():
@@ -76,10 +73,8 @@ def cache_folder() -> Path | None:
 def _build_name() -> str:
     """Numba notices neither a change to a callee in another file nor NUMBA_BOUNDSCHECK."""
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    package = Path(__file__).parent.parent
-    for name in KERNEL_PACKAGES:
-        for source in sorted((package / name).glob("*.py")):
-            digest.update(source.read_bytes())
+    for source in sorted(Path(__file__).parent.parent.rglob("*.py")):
+        digest.update(source.read_bytes())
     return f"kernels-{digest.hexdigest()[:16]}"
 
 
