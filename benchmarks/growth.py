@@ -12,7 +12,7 @@ import dragpush
 from benchmarks.corpora import Split, read_split
 from benchmarks.measure import in_own_process, peak_megabytes, seconds
 from benchmarks.report import figure, print_table
-from dragpush.workflows.review import next_row
+from dragpush.labelling.review import next_row
 
 Job = Callable[[], object]
 MARKS = {row: row % 3 == 0 for row in range(60)}

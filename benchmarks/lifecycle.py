@@ -16,7 +16,7 @@ from benchmarks.corpora import Split, read_split
 from benchmarks.measure import seconds
 from benchmarks.report import figure, print_table
 from benchmarks.search import typical_words
-from dragpush.workflows.review import Marks, next_row
+from dragpush.labelling.review import Marks, next_row
 
 READ_SHARES = (0.1, 0.2)
 

@@ -18,7 +18,7 @@ from benchmarks.generated import with_growing_vocabulary
 from benchmarks.measure import seconds
 from benchmarks.report import figure, print_table
 from benchmarks.streaming import command
-from dragpush.runtime.progress import listening
+from dragpush.execution.progress import listening
 
 
 def percent(model: dragpush.Model, test: Split) -> str:

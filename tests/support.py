@@ -8,18 +8,17 @@ from msgspec.structs import replace
 from scipy import sparse
 
 from dragpush import Model
-from dragpush.features.alphabet import current_alphabet
-from dragpush.features.folding import fold
-from dragpush.features.tokens import split
-from dragpush.files.model_file import Columns
-from dragpush.fitting.blocks import Blocks
-from dragpush.fitting.passes import fit
-from dragpush.inputs.texts import as_texts
+from dragpush.execution.partitions import Partitions
+from dragpush.fitting.passes import Blocks, fit
+from dragpush.inputs.documents import as_texts
 from dragpush.learners.learner import Task
 from dragpush.options import Options
-from dragpush.runtime.id_lists import lists_of_matrix, one_each
-from dragpush.runtime.rows import Rows
-from dragpush.runtime.shards import Shelf
+from dragpush.sparse.id_lists import lists_of_matrix, one_each
+from dragpush.sparse.rows import Rows
+from dragpush.storage.model_file import Columns
+from dragpush.text.alphabet import current_alphabet
+from dragpush.text.folding import fold
+from dragpush.text.tokens import split
 
 
 def scan_block(block):
@@ -52,7 +51,9 @@ def fitted(documents, labels, weights, parts=1, **options):
     multilabel = labels.ndim == 2
     sets = lists_of_matrix(labels) if multilabel else one_each(labels)
     cuts = np.array_split(np.arange(len(labels)), parts)
-    shelf = Shelf([to_rows(documents[rows]) for rows in cuts].__getitem__, list(map(len, cuts)))
+    shelf = Partitions(
+        [to_rows(documents[rows]) for rows in cuts].__getitem__, list(map(len, cuts))
+    )
     blocks = Blocks(shelf, sets, np.float32(weights))
     count = labels.shape[1] if multilabel else int(labels.max()) + 1
     task = Task(documents.shape[1], count, multilabel, np.ones(count, np.float32))

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from dragpush.decision.scoring import score
-from dragpush.runtime.rows import count_uses
-from dragpush.runtime.table import Linear, zero_table
+from dragpush.sparse.rows import count_uses
+from dragpush.sparse.table import Linear, zero_table
 from tests.support import to_rows
 
 pytestmark = pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="needs NUMBA_BOUNDSCHECK=1")

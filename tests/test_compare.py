@@ -9,10 +9,10 @@ from sklearn.svm import LinearSVC
 
 import dragpush
 from dragpush.features.copies import Copies
-from dragpush.fitting.folds import Splitter
+from dragpush.fitting.splits import Splitter
 from dragpush.inputs.context import Context
 from dragpush.learners import LEARNERS
-from dragpush.runtime.id_lists import one_each
+from dragpush.sparse.id_lists import one_each
 from tests.test_multilabel import TRAINING
 
 

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.isotonic import IsotonicRegression
 
 import dragpush
-from dragpush.decision.calibration import fit_curve
 from dragpush.decision.probabilities import calibrated
 from dragpush.decision.scoring import Scored
+from dragpush.fitting.calibration import fit_curve
 from dragpush.learners import LEARNERS
 from tests.test_multilabel import TEST, TRAINING
 

@@ -14,9 +14,9 @@ import dragpush
 import dragpush.dask
 from dragpush import DragpushError
 from dragpush.dask.cluster import with_notices
-from dragpush.runtime.errors import notices
-from dragpush.runtime.progress import listening
-from dragpush.workflows.overlap import ahead
+from dragpush.errors import notices
+from dragpush.execution.overlap import ahead
+from dragpush.execution.progress import listening
 from tests.support import saved
 from tests.test_confidence import FRESH, LARGE
 from tests.test_scale import BY_LABEL

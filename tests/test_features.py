@@ -7,29 +7,29 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import mutual_info_score
 
 import dragpush
-from dragpush.features.class_statistics import information_gain
-from dragpush.features.class_totals import Summing
+from dragpush.execution.partitions import Partitions
+from dragpush.features.class_statistics import ClassSummer, information_gain
 from dragpush.features.corpus import count_corpus
 from dragpush.features.counting import count_terms
-from dragpush.features.fitting import weigh_corpus
-from dragpush.features.key_index import find, number
-from dragpush.inputs.texts import Texts, as_texts
+from dragpush.features.fit import weigh_corpus
+from dragpush.inputs.documents import as_texts
+from dragpush.inputs.texts import Texts
+from dragpush.jit.arrays import NO_ID
 from dragpush.options import Options
-from dragpush.runtime.arrays import NO_ID
-from dragpush.runtime.id_lists import one_each
-from dragpush.runtime.shards import Shelf
+from dragpush.sparse.id_lists import one_each
+from dragpush.sparse.key_index import find, number
 from tests import reference
 from tests.support import saved, to_dense, to_rows
 
 
 def fitted(texts, labels=None, **options):
-    """The terms, the training matrix, and the matrix that the vectorizer gives for those texts."""
+    """The terms, the training matrix, and the matrix that the featurizer gives for those texts."""
     documents, settings = as_texts(texts), Options(**options)
     ids = labels and one_each(np.unique(labels, return_inverse=True)[1])
     weighed = weigh_corpus(count_corpus(documents, settings), ids, settings)
-    rows, count, vectorizer = weighed.rows, weighed.terms, weighed.vectorizer()
-    again = vectorizer.transform(documents.block(slice(0, len(texts))))
-    return vectorizer.spellings(range(count)), to_dense(rows, count), to_dense(again, count)
+    rows, count, featurizer = weighed.rows, weighed.terms, weighed.featurizer()
+    again = featurizer.transform(documents.block(slice(0, len(texts))))
+    return featurizer.spellings(range(count)), to_dense(rows, count), to_dense(again, count)
 
 
 @pytest.mark.parametrize("sublinear", [True, False])
@@ -82,8 +82,8 @@ def test_min_df_counts_documents_not_occurrences():
 def test_information_gain_is_the_mutual_information():
     random = np.random.default_rng(0)
     present, labels = random.random((90, 25)) < np.linspace(0, 1, 25), random.integers(0, 4, 90)
-    shelf = Shelf([to_rows(present[:40]), to_rows(present[40:])].__getitem__, [40, 50])
-    totals = Summing(4, 25, True, 1000).over(lambda rows: rows, shelf, one_each(labels))
+    shelf = Partitions([to_rows(present[:40]), to_rows(present[40:])].__getitem__, [40, 50])
+    totals = ClassSummer(4, 25, True, 1000).over(lambda rows: rows, shelf, one_each(labels))
     gain = information_gain(*totals, 25)
     assert_allclose(gain, [mutual_info_score(labels, term) for term in present.T], atol=1e-12)
 

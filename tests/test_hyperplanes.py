@@ -11,8 +11,8 @@ from dragpush.learners.learner import Block, Task
 from dragpush.learners.planes import as_distances
 from dragpush.learners.tangent import Tangent
 from dragpush.options import Options
-from dragpush.runtime.id_lists import lists_of_matrix
-from dragpush.runtime.table import table_of
+from dragpush.sparse.id_lists import lists_of_matrix
+from dragpush.sparse.table import table_of
 from tests import reference
 from tests.support import fitted, to_rows
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from dragpush.decision.scoring import score_all
 from dragpush.options import Options
-from dragpush.runtime.table import Linear, zero_table
+from dragpush.sparse.table import Linear, zero_table
 from tests import reference
 from tests.support import fitted, to_rows
 

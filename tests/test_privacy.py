@@ -63,7 +63,7 @@ def test_a_pickle_has_no_words_side_by_side(tickets):
     model = dragpush.train([*tickets.texts, TICKET], [*tickets.labels, "account"])
     assert (
         b"zebulon quillfeather"
-        not in pickle.loads(pickle.dumps(model)).contents.vectorizer.terms.words
+        not in pickle.loads(pickle.dumps(model)).contents.featurizer.terms.words
     )
 
 

@@ -15,14 +15,14 @@ from pathlib import Path
 import pytest
 
 import dragpush
-from dragpush.runtime.kernel_cache import cache_folder, kept_table
+from dragpush.jit.cache import cache_folder, kept_table
 from tests.terminal import COMMAND, on_terminal
 
 # The smallest kernel, so that each case compiles quickly.
 ONE_KERNEL = """
 import numpy as np
-from dragpush.runtime.rows import count_uses
-from dragpush.runtime.kernel_cache import cache_folder
+from dragpush.sparse.rows import count_uses
+from dragpush.jit.cache import cache_folder
 count_uses(np.zeros(1, np.uint32), np.ones(1, np.uint32))
 print(cache_folder())
 """
@@ -87,7 +87,7 @@ def test_the_cache_follows_kernel_sources_and_bounds_checks(tmp_path):
     package = shutil.copytree(Path(dragpush.__file__).parent, tmp_path / "dragpush")
     places = {"PYTHONPATH": tmp_path, "DRAGPUSH_CACHE_DIR": tmp_path}
     folders = {python("-c", ONE_KERNEL, NUMBA_BOUNDSCHECK=n, **places).stdout for n in (1, 0)}
-    with (package / "runtime" / "rows.py").open("a") as source:
+    with (package / "sparse" / "rows.py").open("a") as source:
         source.write("# changed\n")
     folders.add(python("-c", ONE_KERNEL, NUMBA_BOUNDSCHECK=0, **places).stdout)
     (package / "new" / "deep").mkdir(parents=True)

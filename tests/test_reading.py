@@ -11,10 +11,10 @@ import pytest
 
 from dragpush import DragpushError
 from dragpush.decision.answers import spell_out
-from dragpush.files import datasets
-from dragpush.files.label_cells import Splitting
-from dragpush.files.reading import read_sheets
 from dragpush.options import Reading
+from dragpush.tables import datasets
+from dragpush.tables.columns.label_cells import Splitting
+from dragpush.tables.reading import read_sheets
 
 TEXTS = ["I paid £20 twice", "Where is my café order?", "Refund me, please", "It’s late again"]
 LABELS = ["billing", "shipping", "billing", "shipping"]

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import dragpush
-from dragpush.files.model_file import FORMAT
+from dragpush.storage.model_file import FORMAT
 
 FOLDER = Path(__file__).parent / "models"
 MODELS = sorted(FOLDER.glob("*.dragpush"))

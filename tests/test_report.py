@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 import dragpush
-from dragpush.files.sheet import Sheet
-from dragpush.workflows.evaluation import evaluate_rows
-from dragpush.workflows.report import Report
+from dragpush.evaluation.report import Report
+from dragpush.evaluation.streams import evaluate_rows
+from dragpush.tables.sheet import Sheet
 from tests.browser import measured, needs_browser
 from tests.test_multilabel import TEST, TRAINING
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import dragpush
-from dragpush.workflows.review import next_row
+from dragpush.labelling.review import next_row
 from tests.terminal import terminal
 
 PROMPT = "[q]uit"

@@ -13,19 +13,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import dragpush
 from dragpush import DragpushError
-from dragpush.fitting.teams import fit_in_teams
-from dragpush.inputs.dealing import deal
+from dragpush.execution import budget
+from dragpush.execution.partitions import Partitioned, Partitions, assign_partitions
+from dragpush.execution.spill import Spill
+from dragpush.fitting.distributed import fit_on_workers
+from dragpush.inputs.documents import as_texts
 from dragpush.inputs.stored_texts import Collector
-from dragpush.inputs.texts import as_texts
 from dragpush.learners import LEARNERS
 from dragpush.learners.learner import Task
 from dragpush.options import Options
-from dragpush.runtime import budget
-from dragpush.runtime.id_lists import lists_of_matrix, one_each
-from dragpush.runtime.ranking import largest_in_each
-from dragpush.runtime.shards import Shards, Shelf
-from dragpush.runtime.spill import Spill
 from dragpush.sklearn import TextClassifier
+from dragpush.sparse.id_lists import lists_of_matrix, one_each
+from dragpush.sparse.ranking import largest_in_each
 from tests.support import fitted, saved, to_dense, to_rows
 from tests.test_confidence import FRESH, LARGE
 
@@ -37,8 +36,8 @@ BY_LABEL = [
 
 
 def terms_of(model):
-    vectorizer = model.contents.vectorizer
-    return sorted(vectorizer.spellings(range(len(vectorizer))))
+    featurizer = model.contents.featurizer
+    return sorted(featurizer.spellings(range(len(featurizer))))
 
 
 @pytest.mark.parametrize("features", ["auto", "words", "paper"])
@@ -112,13 +111,15 @@ def test_a_change_to_what_was_spilled_counts_only_once_it_is_stored():
 
 @given(st.lists(st.integers(0, 900), min_size=1, max_size=300), st.integers(1, 7))
 def test_dealing_gives_each_document_to_one_shard(sizes, teams):
-    shards = [rows for team in deal(np.array(sizes), 1000, teams, seed=0) for rows in team]
+    shards = [
+        rows for team in assign_partitions(np.array(sizes), 1000, teams, seed=0) for rows in team
+    ]
     assert all(map(len, shards))
     assert sorted(np.concatenate(shards)) == list(range(len(sizes)))
 
 
 def test_each_shard_of_sorted_documents_has_its_share_of_each_label():
-    for rows in deal(np.full(100_000, 99), 10**6, 1, seed=0)[0]:
+    for rows in assign_partitions(np.full(100_000, 99), 10**6, 1, seed=0)[0]:
         assert_allclose(np.bincount(rows // 10_000), 1000, rtol=0.1)
 
 
@@ -159,10 +160,10 @@ def test_teams_reach_the_optimum_of_one_learner(multilabel):
     weights = np.ones(60, np.float32)
     alone = fitted(documents, labels, weights, passes=500)
 
-    shelves = [Shelf([to_rows(part)].__getitem__, [20]) for part in np.split(documents, 3)]
+    holdings = [Partitions([to_rows(part)].__getitem__, [20]) for part in np.split(documents, 3)]
     sets = lists_of_matrix(labels) if multilabel else one_each(labels)
-    task, rows = Task(12, 3, multilabel, np.ones(3, np.float32)), Shards(shelves, [[20]] * 3)
-    together = fit_in_teams(rows, sets, weights, task, Options(passes=1500), None, False).linear
+    task, rows = Task(12, 3, multilabel, np.ones(3, np.float32)), Partitioned(holdings, [[20]] * 3)
+    together = fit_on_workers(rows, sets, weights, task, Options(passes=1500), None, False).linear
     assert_allclose(together.table.matrix, alone.table.matrix, atol=2e-3)
     assert_allclose(together.bias, alone.bias, atol=2e-3)
 
@@ -203,7 +204,7 @@ def test_a_sparse_model_explains_itself(catalogue):
 
 
 def test_a_sparse_model_takes_corrections(catalogue, monkeypatch):
-    monkeypatch.setattr("dragpush.updating._CELLS_PER_BATCH", 100_000)
+    monkeypatch.setattr("dragpush.fitting.update._CELLS_PER_BATCH", 100_000)
     texts, labels = ["s5x0 s5x1 c1", "brand new topic", "topic that is new"], [6, "new", "new"]
     updated, others = catalogue.update(texts, labels), subjects(1000, 1)
     assert updated.predict([*texts, "a new topic"]) == [*labels, "new"]

@@ -13,8 +13,8 @@ import pytest
 
 import dragpush
 from dragpush.options import Reading
-from dragpush.workflows.predictions import Request
-from dragpush.workflows.shards import sort_shards
+from dragpush.prediction.columns import Request
+from dragpush.prediction.shards import predict_shards
 from tests.support import from_columns
 from tests.terminal import COMMAND
 
@@ -116,6 +116,6 @@ def test_a_killed_run_goes_on(sort):
 def test_shards_can_be_sorted_in_another_process():
     job = dragpush.load("m"), Path("m"), [Path("shards")], Reading(), (), Request(), [Path("out")]
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        outcome = sort_shards(*job, threads=1, map_shards=pool.imap_unordered)
+        outcome = predict_shards(*job, threads=1, map_shards=pool.imap_unordered)
     assert outcome.counts.rows == 5
     assert texts_in("out/a.json.gz") == ["red", "blue", "red red"]

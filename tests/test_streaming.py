@@ -14,10 +14,10 @@ from sklearn.metrics import f1_score
 
 import dragpush
 from dragpush import DragpushError
-from dragpush.files import batching, datasets, source
-from dragpush.files.extraction import Extras
-from dragpush.files.reading import Batches, read_sheets
 from dragpush.options import Options, Reading
+from dragpush.tables import batching, datasets, source
+from dragpush.tables.columns.extraction import Extras
+from dragpush.tables.reading import Batches, read_sheets
 from tests.support import from_columns
 from tests.test_process import imported_by
 from tests.test_reading import LABELS, SAME_DATA, TEXTS
@@ -34,7 +34,7 @@ def shrink(monkeypatch):
         monkeypatch.setattr(batching, "BATCH_SIZE", 1)
         monkeypatch.setattr(batching, "OPENING_SIZE", opening)
         monkeypatch.setattr(source, "_CHUNK_SIZE", 7)
-        monkeypatch.setattr("dragpush.files.parquet._MOST_ROWS_AT_ONCE", 1)
+        monkeypatch.setattr("dragpush.tables.formats.parquet._MOST_ROWS_AT_ONCE", 1)
 
     return shrink
 
@@ -157,7 +157,7 @@ def test_late_fields_and_types_reach_the_output(colours, shrink):
 def test_a_clash_after_json_has_begun_asks_for_a_prefix(colours, shrink, monkeypatch):
     write_lines("d.jsonl", [{"text": "red"}] * 3 + [{"text": "red", "predicted": "old"}])
     shrink()
-    monkeypatch.setattr("dragpush.files.writing._HELD_IN_MEMORY", 1)
+    monkeypatch.setattr("dragpush.tables.writing._HELD_IN_MEMORY", 1)
     assert "--prefix new_" in colours("predict", "m", "d.jsonl", "-o", "o.jsonl").error
     assert sorted(path.name for path in Path().iterdir()) == ["d.jsonl", "m"]
     last = colours("predict", "m", "d.jsonl", "--prefix", "new_").out.splitlines()[-1]

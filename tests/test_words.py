@@ -7,8 +7,8 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dragpush.features.tokens import split_lists
-from dragpush.runtime.text_block import TextBlock
+from dragpush.inputs.texts import TextBlock
+from dragpush.text.tokens import split_lists
 from tests import reference
 from tests.support import scan, scan_block, words_of
 

@@ -11,9 +11,9 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import dragpush
-from dragpush.files.atomic import replacing
-from dragpush.files.reading import read_sheets
 from dragpush.inputs.columns import as_list
+from dragpush.storage.atomic import replacing
+from dragpush.tables.reading import read_sheets
 from tests.support import from_columns
 
 

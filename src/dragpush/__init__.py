@@ -9,24 +9,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dragpush.runtime.version import VERSION
+from dragpush.version import VERSION
 
 if TYPE_CHECKING:
+    from dragpush.errors import DragpushError
+    from dragpush.evaluation.audit import audit
     from dragpush.model import Model, load
-    from dragpush.runtime.errors import DragpushError
-    from dragpush.search import Index
+    from dragpush.search.index import Index
     from dragpush.training import train
-    from dragpush.workflows.audit import audit
 
 __version__ = VERSION
 __all__ = ["DragpushError", "Index", "Model", "audit", "load", "train"]
 
 # Imported on first use, so that `dragpush --help` does not wait for Numba.
 _HOMES = {
-    "DragpushError": "runtime.errors",
-    "Index": "search",
+    "DragpushError": "errors",
+    "Index": "search.index",
     "Model": "model",
-    "audit": "workflows.audit",
+    "audit": "evaluation.audit",
     "load": "model",
     "train": "training",
 }

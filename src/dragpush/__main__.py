@@ -32,15 +32,15 @@ def main() -> NoReturn:
 def _stop_soon_after_a_signal() -> None:
     """Python notices Ctrl-C only between its own steps, and a library call can be a long step."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    heard, told = socket.socketpair()
-    told.setblocking(False)
-    signal.set_wakeup_fd(told.detach(), warn_on_full_buffer=False)
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    signal.set_wakeup_fd(writer.detach(), warn_on_full_buffer=False)
 
     def watch() -> None:
-        while heard.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
+        while reader.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
             pass
         time.sleep(_GRACE_SECONDS)
-        from dragpush.files.atomic import remove_drafts
+        from dragpush.storage.atomic import remove_drafts
 
         remove_drafts()
         with suppress(OSError):

@@ -8,8 +8,8 @@ import numpy as np
 
 from dragpush.decision.answers import Answers
 from dragpush.inputs.labels import Label
-from dragpush.runtime.arrays import Doubles, Flags, Integers
-from dragpush.runtime.id_lists import IdLists
+from dragpush.jit.arrays import Doubles, Flags, Integers
+from dragpush.sparse.id_lists import IdLists
 
 _CONFIDENCE_LEVELS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 _CALIBRATION_BINS = 15
@@ -91,7 +91,7 @@ class Evaluation:
         return "accuracy", self.accuracy, self.accuracy_error
 
 
-class Tally:
+class Evaluator:
     """The counts behind an `Evaluation`, which grow a batch of documents at a time."""
 
     def __init__(self, thresholds: Doubles | None = None) -> None:
@@ -187,18 +187,18 @@ class Tally:
 
 def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluation:
     """Both sets hold places in `names`."""
-    tally = Tally()
-    tally.add(truth, predicted)
-    return tally.evaluation(names)
+    evaluator = Evaluator()
+    evaluator.add(truth, predicted)
+    return evaluator.evaluation(names)
 
 
 def evaluate_answers(
     names: list[Label], truth: IdLists, answers: Answers, thresholds: Doubles | None = None
 ) -> Evaluation:
     """`evaluate`, with the figures that need probabilities."""
-    tally = Tally(thresholds)
-    tally.add_answers(truth, answers)
-    return tally.evaluation(names)
+    evaluator = Evaluator(thresholds)
+    evaluator.add_answers(truth, answers)
+    return evaluator.evaluation(names)
 
 
 def error_over_units(truth: IdLists, predicted: IdLists, units: Integers) -> float:

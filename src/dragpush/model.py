@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -23,20 +23,15 @@ from dragpush.decision.answers import (
     spell_out,
 )
 from dragpush.decision.explanation import Explanation, contributions_to
-from dragpush.decision.scorer import Scorer
+from dragpush.decision.predictor import Scorer
 from dragpush.decision.scoring import NO_ANSWER, Scored
 from dragpush.decision.strongest import strongest_terms
 from dragpush.decision.thresholds import MinConfidence, thresholds_for
-from dragpush.features.vectorizer import BLOCK_BYTES
-from dragpush.files.model_file import (
-    FORMAT,
-    Columns,
-    Contents,
-    model_bytes,
-    model_from,
-    read_model,
-    write_model,
-)
+from dragpush.errors import DragpushError, counted, listed, notices
+from dragpush.execution.progress import tracked
+from dragpush.execution.threads import Result, map_in_order
+from dragpush.features.featurizer import BLOCK_BYTES
+from dragpush.inputs.documents import Documents, as_texts
 from dragpush.inputs.labels import (
     Label,
     encode_labels,
@@ -45,16 +40,20 @@ from dragpush.inputs.labels import (
     rows_with_labels,
     usable_rows,
 )
-from dragpush.inputs.texts import Documents, Texts, as_texts
+from dragpush.inputs.texts import Texts
+from dragpush.jit.arrays import Doubles, Floats
 from dragpush.metrics import Estimate, Evaluation, evaluate_answers
 from dragpush.options import checked
-from dragpush.runtime.arrays import Doubles, Floats
-from dragpush.runtime.errors import DragpushError, counted, listed, notices
-from dragpush.runtime.id_lists import join_lists
-from dragpush.runtime.progress import tracked
-from dragpush.runtime.threads import map_in_order
-
-Result = TypeVar("Result")
+from dragpush.sparse.id_lists import join_lists
+from dragpush.storage.model_file import (
+    FORMAT,
+    Columns,
+    Contents,
+    model_bytes,
+    model_from,
+    read_model,
+    write_model,
+)
 
 
 class Model:
@@ -180,27 +179,27 @@ class Model:
         """The words and phrases for and against the text's best label, or the one named."""
         if not isinstance(text, str):
             raise DragpushError(f"explain takes one string, not a {type(text).__name__}.")
-        labels, vectorizer, linear = self.contents[:3]
+        labels, featurizer, linear = self.contents[:3]
         _, best, probabilities = self._scorer.one(text)
         place = best if label is None else find_label(label, labels)
         if place == NO_ANSWER:
             return Explanation(text, None, None, 0.0, 0.0, [])
-        found, bias = contributions_to(place, text, vectorizer, linear), float(linear.bias[place])
+        found, bias = contributions_to(place, text, featurizer, linear), float(linear.bias[place])
         confidence = float(probabilities[place])
         score = math.fsum([bias, *(each.value for each in found)])
         return Explanation(text, labels[place], confidence, score, bias, found)
 
     def strongest_terms(self, k: int = 10) -> dict[Label, list[str]]:
         """For each label, the words and phrases that count most for it."""
-        labels, vectorizer, linear, _, memory, _ = self.contents
-        terms = strongest_terms(vectorizer, linear.table, memory.mass, checked("k", k))
+        labels, featurizer, linear, _, memory, _ = self.contents
+        terms = strongest_terms(featurizer, linear.table, memory.mass, checked("k", k))
         return dict(zip(labels, terms, strict=True))
 
     def update(
         self, texts: Documents, labels: Iterable[Any], *, threads: int | None = None
     ) -> "Model":
         """A new model that has also learned these documents, with any new words and labels."""
-        from dragpush.updating import updated  # predicting does without the learners
+        from dragpush.fitting.update import updated  # predicting does without the learners
 
         documents = as_texts(texts)
         given = encode_labels(labels, len(documents))
@@ -213,7 +212,7 @@ class Model:
 
     def rename(self, names: Mapping[Any, Label]) -> "Model":
         """A new model with new names for these labels. Labels that get one name are merged."""
-        from dragpush.renaming import renamed
+        from dragpush.fitting.renaming import renamed
 
         return Model(renamed(self.contents, names))
 
@@ -221,7 +220,7 @@ class Model:
         """What the model is and how it was trained, in JSON's types."""
         return {
             "format": FORMAT,
-            "terms": len(self.contents.vectorizer),
+            "terms": len(self.contents.featurizer),
             "labels": self.labels,
             "multilabel": self.multilabel,
             **msgspec.json.decode(msgspec.json.encode(self.contents.origin)),

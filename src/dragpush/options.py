@@ -6,10 +6,10 @@ from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
-from dragpush.runtime.errors import DragpushError
+from dragpush.errors import DragpushError
 
 if TYPE_CHECKING:
-    from dragpush.runtime.budget import Budget
+    from dragpush.execution.budget import Budget
 
 DEFAULT_COST = 1.0
 
@@ -67,7 +67,7 @@ class Options(OptionFields):
 
     @property
     def budget(self) -> "Budget":
-        from dragpush.runtime.budget import Budget  # --help does without it
+        from dragpush.execution.budget import Budget  # --help does without it
 
         return Budget.of(cast(int | None, self.memory))
 

@@ -9,34 +9,33 @@ from typing import Any, cast
 
 import numpy as np
 
+from dragpush.errors import counted, notices
+from dragpush.execution.partitions import Partitions, assign_partitions
+from dragpush.execution.threads import both
 from dragpush.features.copies import find_copies
 from dragpush.features.corpus import Corpus, count_corpus
 from dragpush.features.large_corpus import count_in_shards
 from dragpush.features.privacy import one_offs
-from dragpush.files.model_file import Columns, Contents, Origin, model_bytes
-from dragpush.fitting.compaction import compact
-from dragpush.fitting.folds import Splitter
-from dragpush.fitting.sizing import largest_that_fits
-from dragpush.fitting.tuning import tune
-from dragpush.fitting.validation import learn
+from dragpush.fitting.calibration import calibrate
+from dragpush.fitting.compaction import compact, largest_that_fits
+from dragpush.fitting.splits import Splitter
+from dragpush.fitting.trainer import learn
 from dragpush.inputs.context import Context, context_of
-from dragpush.inputs.dealing import deal
+from dragpush.inputs.documents import Documents, as_texts
 from dragpush.inputs.examples import Examples, gather
 from dragpush.inputs.labels import encode_labels
 from dragpush.inputs.stored_texts import StoredTexts, stored_if_over
-from dragpush.inputs.texts import Documents, Texts, as_texts
+from dragpush.inputs.texts import Texts
 from dragpush.inputs.weights import ClassWeight
+from dragpush.jit.arrays import Flags
 from dragpush.learners import LEARNERS
 from dragpush.model import Model
 from dragpush.options import Options, options_from
-from dragpush.runtime.arrays import Flags
-from dragpush.runtime.entries import dense_table, entries_of
-from dragpush.runtime.errors import counted, notices
-from dragpush.runtime.rows import Rows
-from dragpush.runtime.shards import Shelf
-from dragpush.runtime.table import zero_table
-from dragpush.runtime.threads import both
-from dragpush.runtime.version import VERSION
+from dragpush.sparse.entries import dense_table, entries_of
+from dragpush.sparse.rows import Rows
+from dragpush.sparse.table import zero_table
+from dragpush.storage.model_file import Columns, Contents, Origin, model_bytes
+from dragpush.version import VERSION
 
 
 def train(
@@ -101,10 +100,12 @@ def _count(documents: Texts, examples: Examples, options: Options) -> tuple[Corp
     documents = stored_if_over(documents, budget.text_in_memory)
     if not isinstance(documents, StoredTexts):
         return count_corpus(documents, options), examples
-    parts = deal(documents.sizes(), budget.shard_bytes, documents.teams, options.seed)
+    parts = assign_partitions(
+        documents.sizes(), budget.partition_bytes, documents.workers, options.seed
+    )
     most_terms = budget.most_terms(len(examples.names), LEARNERS[options.method].bytes_per_weight)
     corpus = count_in_shards(
-        documents, documents.sharded(parts, options.threads), options, most_terms
+        documents, documents.partitioned(parts, options.threads), options, most_terms
     )
     return corpus, examples.take(np.concatenate(list(chain.from_iterable(parts))))
 
@@ -119,11 +120,11 @@ def _learn(
 ) -> Contents:
     splits, documents = splitter.for_training(options.holdout), len(corpus.keys)
     learned = learn(corpus, examples, options, splits, hidden)
-    empty = learned.weighed.shards.merged(_empty_rows, np.add.reduce)
+    empty = learned.weighed.partitioned.merged(_empty_rows, np.add.reduce)
     if empty and not options.max_size:
         notices.warning("Found no term to learn from in %s.", counted(empty, "document"))
-    (policy, estimate, precisions, _), (vectorizer, memory, losses) = both(
-        partial(tune, learned, examples, splitter.units),
+    (policy, estimate, precisions, _), (featurizer, memory, losses) = both(
+        partial(calibrate, learned, examples, splitter.units),
         partial(compact, learned.weighed, learned.linear.table, documents, learned.options),
         options.threads,
     )
@@ -141,7 +142,7 @@ def _learn(
         columns,
         precisions,
     )
-    return Contents(examples.names, vectorizer, learned.linear, policy, memory, origin)
+    return Contents(examples.names, featurizer, learned.linear, policy, memory, origin)
 
 
 def _within_size(
@@ -157,8 +158,8 @@ def _within_size(
     return largest_that_fits(build, terms, cast(int, options.max_size))
 
 
-def _empty_rows(shelf: Shelf[Rows]) -> int:
-    return sum(int((np.diff(rows.offsets) == 0).sum()) for rows in shelf)
+def _empty_rows(partitions: Partitions[Rows]) -> int:
+    return sum(int((np.diff(rows.offsets) == 0).sum()) for rows in partitions)
 
 
 def prepare(

@@ -21,8 +21,8 @@ from dragpush.cli import (
     update,
 )
 from dragpush.cli.terminal import Notices, say
-from dragpush.runtime.errors import DragpushError, notices
-from dragpush.runtime.version import VERSION
+from dragpush.errors import DragpushError, notices
+from dragpush.version import VERSION
 
 app = App(
     name="dragpush",

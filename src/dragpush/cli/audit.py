@@ -17,8 +17,8 @@ from dragpush.cli.parameters import (
     TextColumns,
 )
 from dragpush.cli.terminal import progress_bars
+from dragpush.errors import counted, notices
 from dragpush.options import Options
-from dragpush.runtime.errors import counted, notices
 
 
 def audit(
@@ -38,10 +38,10 @@ def audit(
     Args:
         output: A file, in the format of its extension. By default, standard output.
     """
-    from dragpush.files import datasets
-    from dragpush.files.reading import read_sheets
-    from dragpush.files.sheet import stack
-    from dragpush.workflows.audit import audit
+    from dragpush.evaluation.audit import audit
+    from dragpush.tables import datasets
+    from dragpush.tables.reading import read_sheets
+    from dragpush.tables.sheet import stack
 
     options = options or Options()
     check_destination(output, files)

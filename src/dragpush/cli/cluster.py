@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from dragpush.runtime.errors import DragpushError
+from dragpush.errors import DragpushError
 
 if TYPE_CHECKING:
     from dragpush.dask.cluster import Cluster

@@ -18,8 +18,8 @@ from dragpush.cli.parameters import (
     TimeColumn,
 )
 from dragpush.cli.terminal import aligned, progress_bars, show
+from dragpush.errors import DragpushError
 from dragpush.options import Options
-from dragpush.runtime.errors import DragpushError
 
 _DEFAULT_FOLDS = 5
 
@@ -47,11 +47,11 @@ def compare(
         test: Score on this file.
         folds: Score by cross-validation. Without --test, 5 folds are the default.
     """
-    from dragpush.files import datasets
-    from dragpush.files.extraction import Extras
-    from dragpush.files.label_cells import Splitting
-    from dragpush.files.reading import read_sheets
-    from dragpush.workflows.compare import Sample, compare
+    from dragpush.evaluation.compare import Sample, compare
+    from dragpush.tables import datasets
+    from dragpush.tables.columns.extraction import Extras
+    from dragpush.tables.columns.label_cells import Splitting
+    from dragpush.tables.reading import read_sheets
 
     options = options or Options()
     ways = {

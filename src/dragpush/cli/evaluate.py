@@ -21,7 +21,7 @@ from dragpush.cli.parameters import (
 )
 from dragpush.cli.quality import accepted_table, change_lines, coverage_table
 from dragpush.cli.terminal import aligned, progress_bars, show
-from dragpush.runtime.errors import listed, notices
+from dragpush.errors import listed, notices
 
 
 def evaluate(
@@ -51,31 +51,31 @@ def evaluate(
         report: Also write one HTML page with plots, confusions and the worst mistakes.
         against: Also show what got better and worse since this model.
     """
-    from dragpush.files.atomic import replacing
-    from dragpush.files.outputs import check_kind
-    from dragpush.files.reading import Batches
+    from dragpush.evaluation.changes import Changes
+    from dragpush.evaluation.streams import evaluate_rows
     from dragpush.model import load
-    from dragpush.workflows.changes import Changes
-    from dragpush.workflows.evaluation import evaluate_rows
+    from dragpush.storage.atomic import replacing
+    from dragpush.tables.outputs import check_kind
+    from dragpush.tables.reading import Batches
 
     classifier, page = load(model), None
     thresholds = classifier.thresholds(min_confidences(min_confidence), precision)
     changes = Changes(load(against), threads) if against else None
     if report:
-        from dragpush.workflows.report import Report
+        from dragpush.evaluation.report import Report
 
         check_kind(report, "a page", [model, *files, *filter(None, [against])], "--report")
         page = Report(classifier)
     with progress_bars():
         batches, observers = Batches(files, reading), [each.add for each in (changes, page) if each]
-        verdict = evaluate_rows(
+        evaluated = evaluate_rows(
             classifier, batches, text, label, label_separator, thresholds, threads, observers
         )
-    result, moved = verdict.evaluation, changes.summary(verdict) if changes else None
+    result, moved = evaluated.evaluation, changes.summary(evaluated) if changes else None
     if report and page:
         title = f"{model.name} on {listed(file.name for file in files)}"
         with replacing(report) as stream:
-            stream.write(page.page(verdict, title).encode(errors="replace"))
+            stream.write(page.page(evaluated, title).encode(errors="replace"))
         notices.warning("Wrote %s.", report)
     if as_json:
         show(json.dumps(result.as_dict() | ({"against": moved} if moved else {}), indent=2))

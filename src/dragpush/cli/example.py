@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from dragpush.cli.terminal import one_line, show
-from dragpush.runtime.errors import DragpushError
+from dragpush.errors import DragpushError
 
 
 def example(folder: Path = Path(), /) -> None:
@@ -18,7 +18,7 @@ def example(folder: Path = Path(), /) -> None:
     Args:
         folder: Where to put tickets.csv, test.csv and inbox.csv.
     """
-    from dragpush.files.atomic import replacing
+    from dragpush.storage.atomic import replacing
 
     contents = {
         folder / name: (files("dragpush") / "example" / name).read_bytes()

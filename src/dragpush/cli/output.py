@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dragpush.cli.terminal import emit
-from dragpush.runtime.errors import counted, notices
+from dragpush.errors import counted, notices
 
 if TYPE_CHECKING:
-    from dragpush.files.sheet import Sheet
-    from dragpush.files.writing import Destination
+    from dragpush.tables.sheet import Sheet
+    from dragpush.tables.writing import Destination
 
 
 def check_destination(output: Path | None, inputs: Iterable[Path], option: str = "-o") -> None:
-    from dragpush.files.outputs import check_kind
-    from dragpush.files.writing import output_format
+    from dragpush.tables.outputs import check_kind
+    from dragpush.tables.writing import output_format
 
     if output and str(output) != "-":
         check_kind(output, "data", inputs, option)
@@ -31,7 +31,7 @@ def notice_written(rows: int, destination: "Destination") -> None:
 
 
 def deliver(sheet: "Sheet", output: Path | None) -> None:
-    from dragpush.files.writing import write_sheet
+    from dragpush.tables.writing import write_sheet
 
     write_sheet(sheet, destination_for(output))
     notice_written(len(sheet), destination_for(output))

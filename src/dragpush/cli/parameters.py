@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from dragpush.errors import DragpushError
 from dragpush.options import Options, Reading
-from dragpush.runtime.errors import DragpushError
 
 ModelFile = Annotated[Path, Parameter(help="A file that dragpush train wrote.")]
 DataFile = Annotated[

@@ -21,12 +21,12 @@ from dragpush.cli.parameters import (
     min_confidences,
 )
 from dragpush.cli.terminal import emit, one_line, progress_bars, show
+from dragpush.errors import DragpushError, counted, notices
 from dragpush.options import Reading
-from dragpush.runtime.errors import DragpushError, counted, notices
 
 if TYPE_CHECKING:
-    from dragpush.files.writing import Destination
-    from dragpush.workflows.sorting import Counts
+    from dragpush.prediction.streams import RowCounts
+    from dragpush.tables.writing import Destination
 
 
 def predict(
@@ -71,9 +71,9 @@ def predict(
         rest: Where the rows go that --keep leaves out.
         prefix: What the names of the new columns start with.
     """
-    from dragpush.inputs.texts import as_texts
+    from dragpush.inputs.documents import as_texts
     from dragpush.model import load
-    from dragpush.workflows.predictions import predictions, request_for, sentences
+    from dragpush.prediction.columns import predictions, request_for, sentences
 
     if bool(say) == bool(files):
         raise DragpushError('After the model, give either files to sort or --say "a text".')
@@ -96,9 +96,9 @@ def predict(
         _notice_unknown(columns["confidence"].count(None))
         return
 
-    from dragpush.files.reading import Batches
-    from dragpush.workflows.shards import sort_shards
-    from dragpush.workflows.sorting import sort_files
+    from dragpush.prediction.shards import predict_shards
+    from dragpush.prediction.streams import predict_files
+    from dragpush.tables.reading import Batches
 
     targets = [Path(output or "-"), *filter(None, [rest])]
     destinations = list(map(destination_for, targets))
@@ -107,7 +107,7 @@ def predict(
             if cluster:  # whose workers have folders of their own
                 files, targets = tuple(map(Path.absolute, files)), list(map(Path.absolute, targets))
             job = model, files, reading or Reading(), text, request, targets, threads
-            counts, shards, resumed = sort_shards(
+            counts, shards, resumed = predict_shards(
                 classifier, *job, cluster.map if cluster else None
             )
         earlier = f", {resumed:,} of them in an earlier run" if resumed else ""
@@ -120,11 +120,11 @@ def predict(
         # Bars would be drawn over the rows.
         with nullcontext() if emit in destinations and sys.stdout.isatty() else progress_bars():
             batches = Batches(files, reading)
-            counts = sort_files(classifier, batches, text, request, destinations, threads)
+            counts = predict_files(classifier, batches, text, request, destinations, threads)
     _notice_counts(counts, destinations, filtered=bool(keep))
 
 
-def _notice_counts(counts: "Counts", destinations: "list[Destination]", filtered: bool) -> None:
+def _notice_counts(counts: "RowCounts", destinations: "list[Destination]", filtered: bool) -> None:
     if filtered:
         notices.warning("Kept %s of %s.", f"{counts.kept:,}", counted(counts.rows, "row"))
     kept_and_rest = counts.kept, counts.rows - counts.kept

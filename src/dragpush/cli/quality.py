@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from dragpush.cli.terminal import aligned
-from dragpush.runtime.errors import listed
+from dragpush.errors import listed
 
 if TYPE_CHECKING:
     from dragpush.metrics import Coverage, Evaluation

@@ -13,7 +13,7 @@ from dragpush.cli.output import check_destination
 from dragpush.cli.parameters import FileOptions, TextColumns, Threads
 from dragpush.cli.search import Language, index_of, split_query
 from dragpush.cli.terminal import one_line, progress_bars, show, visible
-from dragpush.runtime.errors import DragpushError, counted
+from dragpush.errors import DragpushError, counted
 
 _MARKS = {"y": True, "n": False, "s": None}
 _UNDO, _QUIT = "u", ("q", "\x04", "")
@@ -37,10 +37,10 @@ def review(
         files_and_query: One or more data files, and then the query to start from.
         output: Where each mark is saved at once. It is valid input for train.
     """
-    from dragpush.files import datasets
-    from dragpush.files.marks import read_marks, write_marks
-    from dragpush.files.reading import Batches
-    from dragpush.workflows.review import next_row
+    from dragpush.labelling.marks import read_marks, write_marks
+    from dragpush.labelling.review import next_row
+    from dragpush.tables import datasets
+    from dragpush.tables.reading import Batches
 
     files, query = split_query(files_and_query)
     if Path("-") in (*files, output):

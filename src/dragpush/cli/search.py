@@ -9,21 +9,21 @@ from cyclopts import Parameter
 
 from dragpush.cli.parameters import AsJson, FileOptions, TextColumns, Threads
 from dragpush.cli.terminal import aligned, one_line, progress_bars, show
+from dragpush.errors import DragpushError, listed, notices
 from dragpush.options import Feedback
-from dragpush.runtime.errors import DragpushError, listed, notices
 
 if TYPE_CHECKING:
     from dragpush.inputs.texts import Texts
-    from dragpush.search import Index
+    from dragpush.search.index import Index
 
 Language = Annotated[str, Parameter(help='Stem words and drop stop words in this one, or "none".')]
-Marks = Annotated[tuple[str, ...], Parameter(metavar="ROWS", show_default=False)]
+RowNumbers = Annotated[tuple[str, ...], Parameter(metavar="ROWS", show_default=False)]
 
 
 def search(
     *files_and_query: str,
-    relevant: Marks = (),
-    irrelevant: Marks = (),
+    relevant: RowNumbers = (),
+    irrelevant: RowNumbers = (),
     top: Annotated[int, Parameter(alias="-k")] = 10,
     text: TextColumns = (),
     language: Language = "english",
@@ -47,8 +47,8 @@ def search(
     """
     import numpy as np
 
-    from dragpush.files import datasets
-    from dragpush.files.reading import Batches
+    from dragpush.tables import datasets
+    from dragpush.tables.reading import Batches
 
     if top < 1:
         raise DragpushError(f"--top must be 1 or more, not {top}.")
@@ -87,7 +87,7 @@ def split_query(arguments: tuple[str, ...]) -> tuple[list[Path], str]:
 
 
 def index_of(texts: "Texts", language: str, threads: int | None) -> "Index":
-    from dragpush.search import Index
+    from dragpush.search.index import Index
 
     return Index(texts, language=None if language == "none" else language, threads=threads)
 

@@ -3,7 +3,7 @@
 import socket
 
 from dragpush.cli.parameters import ModelFile
-from dragpush.runtime.errors import DragpushError, notices
+from dragpush.errors import DragpushError, notices
 
 
 def serve(model: ModelFile, /, *, host: str = "127.0.0.1", port: int = 8000) -> None:

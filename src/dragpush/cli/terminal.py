@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from dragpush.runtime.progress import listening
+from dragpush.execution.progress import listening
 
 # All control characters but tab and line feed, and the marks that reorder what follows them.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -21,15 +21,15 @@ from dragpush.cli.parameters import (
 )
 from dragpush.cli.quality import estimate_lines
 from dragpush.cli.terminal import one_line, progress_bars, show
+from dragpush.errors import DragpushError, counted, listed, silenced
 from dragpush.options import Options, Reading
-from dragpush.runtime.errors import DragpushError, counted, listed, silenced
 
 if TYPE_CHECKING:
-    from dragpush.files.datasets import Labelled
     from dragpush.inputs.context import Context
     from dragpush.inputs.labels import Label
     from dragpush.inputs.weights import ClassWeight
     from dragpush.model import Model
+    from dragpush.tables.datasets import Labelled
 
 _QUICK_BYTES = 4_000_000
 
@@ -62,11 +62,11 @@ def train(
     """
 
     from dragpush import training
-    from dragpush.files import datasets
-    from dragpush.files.extraction import Extras
-    from dragpush.files.label_cells import Splitting
-    from dragpush.files.outputs import check_kind
-    from dragpush.files.reading import Batches
+    from dragpush.tables import datasets
+    from dragpush.tables.columns.extraction import Extras
+    from dragpush.tables.columns.label_cells import Splitting
+    from dragpush.tables.outputs import check_kind
+    from dragpush.tables.reading import Batches
 
     if not files:
         raise DragpushError("Name a file of labelled text, as in: dragpush train tickets.csv")

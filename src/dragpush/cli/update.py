@@ -18,7 +18,7 @@ from dragpush.cli.parameters import (
     Threads,
 )
 from dragpush.cli.terminal import one_line, progress_bars, show
-from dragpush.runtime.errors import DragpushError, counted, listed, notices, silenced
+from dragpush.errors import DragpushError, counted, listed, notices, silenced
 
 if TYPE_CHECKING:
     from dragpush.inputs.labels import Label
@@ -47,12 +47,12 @@ def update(
         output: By default the model is replaced, and the old one kept as NAME.previous.dragpush.
         rename: Give a label a new name, or merge it into another label. It can be repeated.
     """
-    from dragpush.files.atomic import locked, replacing
-    from dragpush.files.model_file import model_from
-    from dragpush.files.outputs import check_kind
-    from dragpush.files.reading import read_sheets
+    from dragpush.labelling.corrections import corrected, corrections_in
     from dragpush.model import Model, load
-    from dragpush.workflows.corrections import corrected, corrections_in
+    from dragpush.storage.atomic import locked, replacing
+    from dragpush.storage.model_file import model_from
+    from dragpush.tables.outputs import check_kind
+    from dragpush.tables.reading import read_sheets
 
     target, previous = output or model, model.with_name(f"{model.stem}.previous{model.suffix}")
     saved = model.read_bytes()

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from dragpush.decision.thresholds import MinConfidence
-from dragpush.files.extraction import Extras
-from dragpush.runtime.errors import DragpushError
+from dragpush.errors import DragpushError
+from dragpush.tables.columns.extraction import Extras
 
 try:
     import dask.dataframe
@@ -20,12 +20,12 @@ import pyarrow as pa
 from dragpush import training
 from dragpush.dask.cluster import connected
 from dragpush.dask.datasets import from_files, from_frame, require_columns
-from dragpush.files.label_cells import Splitting
-from dragpush.inputs.texts import join_columns
+from dragpush.inputs.documents import join_columns
 from dragpush.inputs.weights import ClassWeight
 from dragpush.model import Model
 from dragpush.options import Reading, options_from
-from dragpush.workflows.predictions import Request, label_samples, predictions, request_for
+from dragpush.prediction.columns import Request, label_samples, predictions, request_for
+from dragpush.tables.columns.label_cells import Splitting
 
 __all__ = ["predict", "train"]
 

@@ -7,17 +7,15 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from logging.handlers import BufferingHandler
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import Client, KilledWorker, as_completed, get_client
 from distributed.client import FutureCancelledError
 from distributed.comm import CommClosedError
 
-from dragpush.runtime.errors import DragpushError, notices
-from dragpush.runtime.shards import Runner
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from dragpush.errors import DragpushError, notices
+from dragpush.execution.partitions import Runner
+from dragpush.execution.threads import Item, Result
 
 _PATIENCE = 60  # seconds to wait for a first worker
 _listener: ContextVar[logging.Handler | None] = ContextVar("notices", default=None)
@@ -54,7 +52,7 @@ def connected(client: Client | str | None) -> Iterator["Cluster"]:
 
 
 class Cluster(Runner):
-    """Each team has a worker of its own. If that one dies, Dask runs the team's jobs on another."""
+    """Runs each job on the worker that holds its data. If that one dies, Dask uses another."""
 
     def __init__(self, client: Client) -> None:
         try:
@@ -63,9 +61,9 @@ class Cluster(Runner):
             raise DragpushError("The Dask cluster has no workers.") from None
         self.client, self.workers = client, sorted(client.nthreads())
 
-    def submit(self, team: int, job: Callable[..., Any], *arguments: Any) -> Any:
-        worker = self.workers[team % len(self.workers)]
-        return self._submit(job, *arguments, workers=[worker], allow_other_workers=True)
+    def submit(self, worker: int, job: Callable[..., Any], *arguments: Any) -> Any:
+        address = self.workers[worker % len(self.workers)]
+        return self._submit(job, *arguments, workers=[address], allow_other_workers=True)
 
     def share(self, value: Any) -> Any:
         # Scattered data would be lost with its worker, but the scheduler keeps a job.
@@ -79,7 +77,7 @@ class Cluster(Runner):
         shared = self.share(job)
         handles = [self._submit(with_notices, shared, item) for item in items]
         for handle in as_completed(handles, loop=self.client.loop):
-            yield heard(*handle.result())
+            yield relay_notices(*handle.result())
 
     def _submit(self, job: Callable[..., Any], *arguments: Any, **placing: Any) -> Any:
         with warnings.catch_warnings():  # a vocabulary is large, and is meant to be in the graph
@@ -101,7 +99,7 @@ def with_notices(job: Callable[..., Result], *arguments: Any) -> tuple[Result, l
         _listener.reset(token)
 
 
-def heard(result: Result, messages: Iterable[str]) -> Result:
+def relay_notices(result: Result, messages: Iterable[str]) -> Result:
     for message in messages:
         notices.warning("%s", message)
     return result

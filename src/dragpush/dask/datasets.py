@@ -8,21 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dragpush.dask.cluster import Cluster, heard, with_notices
+from dragpush.dask.cluster import Cluster, relay_notices, with_notices
 from dragpush.dask.texts import ClusterTexts, packed
-from dragpush.files.datasets import Labelled, assembled, check_classes, with_labels
-from dragpush.files.extraction import Cells, Extras, extract, join_cells, requiring
-from dragpush.files.label_cells import Splitting
-from dragpush.files.model_file import Columns
-from dragpush.files.reading import Batches, read_source
-from dragpush.files.source import Source
+from dragpush.errors import DragpushError, listed
+from dragpush.execution.progress import tracked
+from dragpush.inputs.documents import join_columns, joined
 from dragpush.inputs.labels import encode_labels
-from dragpush.inputs.texts import Texts, join_columns, joined
+from dragpush.inputs.texts import Texts
 from dragpush.inputs.weights import as_weights
+from dragpush.jit.arrays import Flags, Integers
 from dragpush.options import Reading
-from dragpush.runtime.arrays import Flags, Integers
-from dragpush.runtime.errors import DragpushError, listed
-from dragpush.runtime.progress import tracked
+from dragpush.storage.model_file import Columns
+from dragpush.tables.columns.extraction import Cells, Extras, extract, join_cells, requiring
+from dragpush.tables.columns.label_cells import Splitting
+from dragpush.tables.datasets import Labelled, assembled, check_classes, with_labels
+from dragpush.tables.reading import Batches, read_source
+from dragpush.tables.source import Source
 
 
 class _Summary(NamedTuple):
@@ -79,13 +80,17 @@ def require_columns(frame: Any, names: Sequence[str]) -> list[str]:
 
 
 def _load(cluster: Cluster, job: Any, sources: list[Any]) -> tuple[ClusterTexts, list[Cells]]:
-    loaded = [cluster.submit(team, _hearing, job, source) for team, source in enumerate(sources)]
+    loaded = [
+        cluster.submit(worker, _load_partition, job, source)
+        for worker, source in enumerate(sources)
+    ]
     partitions, reports = (
-        [cluster.submit(team, itemgetter(field), each) for team, each in enumerate(loaded)]
+        [cluster.submit(worker, itemgetter(field), each) for worker, each in enumerate(loaded)]
         for field in (0, 1)
     )
     summaries = [
-        heard(*cluster.result(each)) for each in tracked("Reading files", reports, len(reports))
+        relay_notices(*cluster.result(each))
+        for each in tracked("Reading files", reports, len(reports))
     ]
     lengths = np.concatenate([summary.lengths for summary in summaries])
     blanks = np.concatenate([summary.blanks for summary in summaries])
@@ -96,7 +101,7 @@ def _load(cluster: Cluster, job: Any, sources: list[Any]) -> tuple[ClusterTexts,
     return texts, [summary.cells for summary in summaries]
 
 
-def _hearing(job: Any, source: Any) -> tuple[Texts, tuple[_Summary, list[str]]]:
+def _load_partition(job: Any, source: Any) -> tuple[Texts, tuple[_Summary, list[str]]]:
     (given, cells), messages = with_notices(job, source)
     texts = packed(given)
     return texts, (_Summary(cells, texts.sizes(), given.blank()), messages)

@@ -6,12 +6,11 @@ from functools import partial
 import numpy as np
 
 from dragpush.dask.cluster import Cluster
+from dragpush.execution.partitions import Partitioned, Partitions
 from dragpush.inputs.arrow_texts import ArrowTexts, from_block
 from dragpush.inputs.stored_texts import StoredTexts
-from dragpush.inputs.texts import Texts
-from dragpush.runtime.arrays import Integers
-from dragpush.runtime.shards import Shards, Shelf
-from dragpush.runtime.text_block import TextBlock
+from dragpush.inputs.texts import TextBlock, Texts
+from dragpush.jit.arrays import Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,23 +26,23 @@ class ClusterTexts(StoredTexts):
         pieces = [self.cluster.result(handle)[0] for handle in self._pieces([rows])]
         return ArrowTexts.joined(pieces).block(slice(0, len(rows)))
 
-    def sharded(self, parts: list[list[Integers]], threads: int | None) -> Shards[Texts]:
-        shelves = [
+    def partitioned(self, parts: list[list[Integers]], threads: int | None) -> Partitioned[Texts]:
+        holdings = [
             self.cluster.submit(
-                team, _shelved, self._pieces([self.places[rows] for rows in own]), threads
+                worker, _as_partitions, self._pieces([self.places[rows] for rows in own]), threads
             )
-            for team, own in enumerate(parts)
+            for worker, own in enumerate(parts)
         ]
-        return Shards(shelves, [list(map(len, own)) for own in parts], self.cluster)
+        return Partitioned(holdings, [list(map(len, own)) for own in parts], self.cluster)
 
-    def _pieces(self, shards: list[Integers]) -> list[object]:
-        """For each partition that has any, a handle for its part of each shard."""
-        cuts = [np.searchsorted(rows, self.bounds) for rows in shards]
+    def _pieces(self, partitioned: list[Integers]) -> list[object]:
+        """For each partition that has any, a handle for its part of each partition."""
+        cuts = [np.searchsorted(rows, self.bounds) for rows in partitioned]
         pieces = []
         for place, (partition, first) in enumerate(zip(self.partitions, self.bounds, strict=False)):
             wanted = [
                 rows[cut[place] : cut[place + 1]] - first
-                for rows, cut in zip(shards, cuts, strict=True)
+                for rows, cut in zip(partitioned, cuts, strict=True)
             ]
             if any(map(len, wanted)):
                 pieces.append(self.cluster.submit(place, partial(_take_each, wanted), partition))
@@ -62,8 +61,8 @@ def _take_each(wanted: list[Integers], texts: Texts) -> list[Texts]:
     return list(map(texts.take, wanted))
 
 
-def _shelved(pieces: list[list[ArrowTexts]], threads: int | None) -> Shelf[Texts]:
-    shards: list[Texts] = [
+def _as_partitions(pieces: list[list[ArrowTexts]], threads: int | None) -> Partitions[Texts]:
+    partitioned: list[Texts] = [
         packed(ArrowTexts.joined(list(own))) for own in zip(*pieces, strict=True)
     ]
-    return Shelf(shards.__getitem__, list(map(len, shards)), threads=threads)
+    return Partitions(partitioned.__getitem__, list(map(len, partitioned)), threads=threads)

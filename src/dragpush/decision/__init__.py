@@ -1,1 +1,1 @@
-"""Sparse rows and weights to scores and labels."""
+"""Sparse rows and weights to scores, probabilities, answers and explanations."""

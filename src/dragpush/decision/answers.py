@@ -7,8 +7,8 @@ import numpy as np
 
 from dragpush.decision.probabilities import Calibration, calibrated
 from dragpush.decision.scoring import NO_ANSWER, Scored
-from dragpush.runtime.arrays import Doubles, Flags, Integers
-from dragpush.runtime.id_lists import IdLists, join_lists, lists_of_sizes, one_each
+from dragpush.jit.arrays import Doubles, Flags, Integers
+from dragpush.sparse.id_lists import IdLists, join_lists, lists_of_sizes, one_each
 
 
 class Policy(NamedTuple):

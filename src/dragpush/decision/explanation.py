@@ -6,18 +6,18 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from dragpush.features.key_index import find, number
-from dragpush.features.lexicon import count_tokens
-from dragpush.features.phrases import located_phrases
-from dragpush.features.spans import Span, located_tokens
-from dragpush.features.tokens import Tokens
-from dragpush.features.vectorizer import Vectorizer
+from dragpush.features.featurizer import Featurizer
+from dragpush.features.vocabulary import count_tokens
 from dragpush.features.weighting import weigh
 from dragpush.inputs.labels import Label
-from dragpush.runtime.arrays import NO_ID, Doubles, Ids, Integers, Keys
-from dragpush.runtime.entries import weights_for
-from dragpush.runtime.rows import owners_of
-from dragpush.runtime.table import Linear
+from dragpush.jit.arrays import NO_ID, Doubles, Ids, Integers, Keys
+from dragpush.sparse.entries import weights_for
+from dragpush.sparse.key_index import find, number
+from dragpush.sparse.rows import owners_of
+from dragpush.sparse.table import Linear
+from dragpush.text.phrases import located_phrases
+from dragpush.text.scanning import Span, located_tokens
+from dragpush.text.tokens import Tokens
 
 
 class Contribution(msgspec.Struct, gc=False):
@@ -69,11 +69,11 @@ class Explanation(msgspec.Struct, frozen=True):
 
 
 def contributions_to(
-    label: int, text: str, vectorizer: Vectorizer, linear: Linear
+    label: int, text: str, featurizer: Featurizer, linear: Linear
 ) -> list[Contribution]:
-    tokens, spans = located_tokens(text, vectorizer.lexicon.alphabet, vectorizer.stemming)
-    terms, firsts, lasts = _occurrences(tokens, vectorizer)
-    shares = _shares(label, tokens, terms, vectorizer, linear)
+    tokens, spans = located_tokens(text, featurizer.lexicon.alphabet, featurizer.stemming)
+    terms, firsts, lasts = _occurrences(tokens, featurizer)
+    shares = _shares(label, tokens, terms, featurizer, linear)
     # A word takes what its pieces bring, and what it brings by starting or ending the text.
     single, phrases = firsts == lasts, (firsts != lasts).nonzero()[0]
     words = np.bincount(firsts[single]).nonzero()[0]
@@ -87,11 +87,11 @@ def contributions_to(
 
 
 def _shares(
-    label: int, tokens: Tokens, terms: Ids, vectorizer: Vectorizer, linear: Linear
+    label: int, tokens: Tokens, terms: Ids, featurizer: Featurizer, linear: Linear
 ) -> Doubles:
     """What each term adds to the score, shared equally among its occurrences in `terms`."""
-    row, misses = count_tokens(tokens._replace(offsets=tokens.offsets.copy()), vectorizer.lexicon)
-    weigh(row, misses, vectorizer.weighting)
+    row, misses = count_tokens(tokens._replace(offsets=tokens.offsets.copy()), featurizer.lexicon)
+    weigh(row, misses, featurizer.weighting)
     products = row.values * weights_for(linear.table, row.terms, label)
     numbered = number(np.concatenate([row.terms, terms], dtype=np.uint64), len(products) + 1)[1]
     places = numbered[len(products) :].astype(np.int64)
@@ -114,9 +114,9 @@ def _grouped(
     return list(map(Contribution, spellings, totals[ranked].tolist(), spans))
 
 
-def _occurrences(tokens: Tokens, vectorizer: Vectorizer) -> tuple[Ids, Integers, Integers]:
+def _occurrences(tokens: Tokens, featurizer: Featurizer) -> tuple[Ids, Integers, Integers]:
     """Each time that a term occurs: the term, its first token and its last."""
-    lexicon, first_phrase = vectorizer.lexicon, vectorizer.weighting.first_phrase
+    lexicon, first_phrase = featurizer.lexicon, featurizer.weighting.first_phrase
     alone = count_tokens(tokens._replace(offsets=np.arange(len(tokens.keys) + 1)), lexicon)[0]
     own = alone.terms < first_phrase
     ids = np.minimum(find(lexicon.words, tokens.keys), len(lexicon.words.keys))

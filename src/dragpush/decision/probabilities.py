@@ -7,8 +7,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from dragpush.decision.scoring import FAMILIARITY, NO_ANSWER, SUPPORT, WORDS, Scored
-from dragpush.runtime.arrays import Doubles, Floats, double, unsigned
-from dragpush.runtime.kernel import allocating_kernel, inline, loop
+from dragpush.jit.arrays import Doubles, Floats, double, unsigned
+from dragpush.jit.kernel import allocating_kernel, inline, loop
 
 _FAMILIAR = 0.3
 _ONE_WORD_TEMPERATURE = 3.0

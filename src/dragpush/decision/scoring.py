@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import Flags, Floats, Integers, single, unsigned
-from dragpush.runtime.kernel import allocating_kernel, inline, loop, summing
-from dragpush.runtime.ranking import position_of_largest
-from dragpush.runtime.rows import Row, Rows, row_at, take_rows
-from dragpush.runtime.table import SLACK, Linear, score_with_bias, zero_table
+from dragpush.jit.arrays import Flags, Floats, Integers, single, unsigned
+from dragpush.jit.kernel import allocating_kernel, inline, loop, summing
+from dragpush.sparse.ranking import position_of_largest
+from dragpush.sparse.rows import Row, Rows, row_at, take_rows
+from dragpush.sparse.table import SLACK, Linear, score_with_bias, zero_table
 
 NO_ANSWER = -1
 # The columns of `Scored.evidence`: the share of a document, by weight, that the model knows; the

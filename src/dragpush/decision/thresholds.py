@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from dragpush.errors import DragpushError
 from dragpush.inputs.labels import Label, find_label
+from dragpush.jit.arrays import Doubles, Flags
 from dragpush.options import checked
-from dragpush.runtime.arrays import Doubles, Flags
-from dragpush.runtime.errors import DragpushError
 
 # One number for all labels, or one for each label named. The key None stands for the others.
 MinConfidence = float | Mapping[Any, float]

@@ -1,1 +1,1 @@
-"""Text to sparse rows: fold, split, number, count, weigh."""
+"""Tokens to sparse rows: the vocabulary, its weighting, and the Featurizer."""

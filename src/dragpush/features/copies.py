@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dragpush.features.corpus import Corpus, Counts
-from dragpush.features.key_index import first_equal
-from dragpush.runtime.arrays import Flags, Floats, Ids, Integers, single, unsigned
-from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, in_parts, row_at
-from dragpush.runtime.shards import Shelf
-from dragpush.runtime.threads import map_in_order
+from dragpush.execution.partitions import Partitions
+from dragpush.execution.threads import map_in_order
+from dragpush.features.corpus import Corpus, TermCounts
+from dragpush.jit.arrays import Flags, Floats, Ids, Integers, single, unsigned
+from dragpush.jit.kernel import kernel
+from dragpush.sparse.key_index import first_equal
+from dragpush.sparse.rows import Rows, in_parts, row_at
 
 Signatures = NDArray[np.uint16]  # documents × hashes
 
@@ -79,14 +79,16 @@ def _first_similar(signatures: Signatures) -> Integers:
     return parents
 
 
-def _signatures_on(words: _Words, threads: int | None, shelf: Shelf[Counts]) -> Signatures:
+def _signatures_on(
+    words: _Words, threads: int | None, partitions: Partitions[TermCounts]
+) -> Signatures:
     def sign(rows: Rows) -> Signatures:
         out = np.empty((len(rows.offsets) - 1, _HASHES), np.uint16)
         found = np.empty(np.diff(rows.offsets).max(initial=0) + 1, np.uint32)
         _sign(rows, words, found, np.empty(_HASHES, np.float32), out)
         return out
 
-    parts = (map_in_order(sign, in_parts(counts.rows), threads) for counts in shelf)
+    parts = (map_in_order(sign, in_parts(counts.rows), threads) for counts in partitions)
     return np.concatenate(list(chain.from_iterable(parts)))
 
 

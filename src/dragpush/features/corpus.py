@@ -3,35 +3,33 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.features.alphabet import JOINING, Alphabet, current_alphabet
-from dragpush.features.counting import document_keys, translated
-from dragpush.features.key_index import number
-from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_words, with_phrases
-from dragpush.features.phrases import seen_enough, sightings
-from dragpush.features.pieces import NO_PIECES, cut_pieces
-from dragpush.features.stemming import Stemming, stemming_for
+from dragpush.errors import DragpushError
+from dragpush.execution.partitions import Partitioned
+from dragpush.execution.progress import tracked
+from dragpush.execution.threads import Item, Result, both, map_in_order
+from dragpush.features.counting import document_keys
 from dragpush.features.style import Style, style_for
-from dragpush.features.tokens import Tokens, count_digits, first_entries, spell, split_lists
-from dragpush.features.vectorizer import scan
+from dragpush.features.vocabulary import Lexicon, Terms, build_lexicon, count_words, with_phrases
 from dragpush.inputs.texts import Texts
+from dragpush.jit.arrays import NO_ID, Floats, Ids, Keys
 from dragpush.options import Options
-from dragpush.runtime.arrays import NO_ID, Floats, Ids, Keys
-from dragpush.runtime.errors import DragpushError
-from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.progress import tracked
-from dragpush.runtime.rows import Rows, concatenate, count_uses
-from dragpush.runtime.shards import Shards
-from dragpush.runtime.threads import both, map_in_order
+from dragpush.sparse.id_lists import IdLists
+from dragpush.sparse.key_index import number
+from dragpush.sparse.renumbering import translated
+from dragpush.sparse.rows import Rows, concatenate, count_uses
+from dragpush.text.alphabet import JOINING, Alphabet, current_alphabet
+from dragpush.text.phrases import seen_enough, sightings
+from dragpush.text.pieces import NO_PIECES, cut_pieces
+from dragpush.text.scanning import scan
+from dragpush.text.stemming import Stemming, stemming_for
+from dragpush.text.tokens import Tokens, count_digits, first_entries, spell, split_lists
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-class Counts(NamedTuple):
+class TermCounts(NamedTuple):
     rows: Rows
     misses: Floats = np.zeros((0, 2), np.float32)  # see `count_words`; none if no word is unknown
 
@@ -41,7 +39,7 @@ class Corpus(NamedTuple):
     stemming: Stemming | None
     terms: Terms
     lexicon: Lexicon
-    counts: Shards[Counts]
+    counts: Partitioned[TermCounts]
     frequencies: Ids  # for each term, the documents that have it
     keys: Keys  # for each document; equal for those with the same words in any order
     digits: Ids  # for each word, its digits and all its characters
@@ -136,7 +134,7 @@ def count_by(rules: Rules, texts: Texts, threads: int | None) -> Corpus:
             yield rows
 
     counts = concatenate(tracked("Counting terms", parts(), total), total)
-    whole = Shards.whole(Counts(counts), len(texts))
+    whole = Partitioned.whole(TermCounts(counts), len(texts))
     return Corpus(
         rules.style,
         rules.stemming,

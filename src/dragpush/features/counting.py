@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dragpush.runtime.arrays import NO_ID, Floats, Ids, Integers, Keys, signed, single, unsigned
-from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.kernel import allocating_kernel, kernel, loop
-from dragpush.runtime.rows import Rows, row_at, trimmed, visit
+from dragpush.jit.arrays import NO_ID, Floats, Ids, Integers, Keys, signed, single, unsigned
+from dragpush.jit.kernel import allocating_kernel, kernel, loop
+from dragpush.sparse.id_lists import IdLists
+from dragpush.sparse.rows import Rows, row_at
 
 
 @allocating_kernel
@@ -55,28 +55,6 @@ def _merge_repeats(rows: Rows, owners: Ids, sums: Floats) -> int:
     return count
 
 
-def translated(words: IdLists, new_ids: Ids) -> IdLists:
-    """With new ids, and without the words of NO_ID."""
-    return IdLists(*translated_rows(Rows(*words, np.zeros(0, np.float32)), new_ids)[:2])
-
-
-def translated_rows(rows: Rows, new_ids: Ids) -> Rows:
-    _translate(rows, new_ids)
-    return trimmed(rows)
-
-
-@kernel
-def _translate(rows: Rows, new_ids: Ids) -> None:
-    start = kept = 0
-    for row in range(1, len(rows.offsets)):
-        for position in range(start, rows.offsets[row]):
-            term = rows.terms[unsigned(kept)] = new_ids[rows.terms[unsigned(position)]]
-            if len(rows.values):
-                rows.values[unsigned(kept)] = rows.values[unsigned(position)]
-            kept += term != NO_ID
-        start, rows.offsets[row] = rows.offsets[row], kept
-
-
 @kernel
 def renumber_terms(rows: Rows, new_ids: Ids, bounds: tuple[int, int], misses: Floats) -> None:
     """A term of NO_ID gets a count of 0, and if it is a word or a piece it adds to `misses`."""
@@ -104,16 +82,3 @@ def _sum_keys(words: IdLists, keys: Keys, sums: Keys) -> None:
         for position in range(words.offsets[document], words.offsets[document + 1]):
             total += keys[words.ids[unsigned(position)]]
         sums[document] = total
-
-
-@kernel
-def copy_translated(rows: Rows, chosen: Integers, new_ids: Ids, out: Rows) -> None:
-    """The chosen rows with new ids, without the terms of NO_ID. `out` has one place to spare."""
-    count = 0
-    for turn in range(len(chosen)):
-        terms, values = visit(rows, chosen, turn)
-        for i in range(len(terms)):
-            term = out.terms[unsigned(count)] = new_ids[terms[i]]
-            out.values[unsigned(count)] = values[i]
-            count += term != NO_ID
-        out.offsets[turn + 1] = count

@@ -1,4 +1,4 @@
-"""Adds the terms of new text to a vectorizer."""
+"""Adds the terms of new text to a featurizer."""
 
 from dataclasses import replace
 
@@ -6,24 +6,23 @@ import numpy as np
 
 from dragpush.features.copies import find_copies
 from dragpush.features.corpus import Rules, count_by
-from dragpush.features.key_index import find, number
-from dragpush.features.lexicon import Terms
-from dragpush.features.phrases import renumbered
+from dragpush.features.featurizer import Featurizer
 from dragpush.features.privacy import one_offs
-from dragpush.features.selection import subset
 from dragpush.features.style import LONG, SHORT, WORDS
-from dragpush.features.tokens import spell, split_lists
-from dragpush.features.vectorizer import Vectorizer
+from dragpush.features.vocabulary import Terms, subset
 from dragpush.inputs.texts import Texts
-from dragpush.runtime.arrays import NO_ID, Ids, Integers
+from dragpush.jit.arrays import NO_ID, Ids, Integers
+from dragpush.sparse.key_index import find, number
+from dragpush.text.phrases import renumbered
+from dragpush.text.tokens import spell, split_lists
 
 _MOST_WORDS = 2**20  # past which runs of three have no code
 
 
 def extended(
-    old: Vectorizer, texts: Texts, dropped: bytes, threads: int | None
-) -> tuple[Vectorizer, Integers]:
-    """The larger vectorizer, and the new id of each old term."""
+    old: Featurizer, texts: Texts, dropped: bytes, threads: int | None
+) -> tuple[Featurizer, Integers]:
+    """The larger featurizer, and the new id of each old term."""
     style = next((s for s in (SHORT, LONG) if s.pieces == old.terms.piece_style), WORDS)
     stemming = old.stemming and replace(old.stemming, learns=True)
     corpus = count_by(Rules(style, stemming, old.lexicon.alphabet), texts, threads)
@@ -55,7 +54,7 @@ def extended(
     )
     if stemming and stemming.kept:
         stemming = stemming.keeping(corpus.unstemmed, terms.words)
-    return Vectorizer(old.lexicon.alphabet, stemming, terms, weighting), new_ids
+    return Featurizer(old.lexicon.alphabet, stemming, terms, weighting), new_ids
 
 
 def _unseen(found: bytes, known: bytes, dropped: bytes) -> tuple[bytes, Ids]:

@@ -1,4 +1,4 @@
-"""Finds and counts the terms of text that comes in shards, in bounded memory.
+"""Finds and counts the terms of text that comes in partitions, in bounded memory.
 
 The text is read three times: for words, for phrases, and to count. Where all terms fit, they are
 those that `count_corpus` finds. Where not, the rarest are dropped as the count goes on.
@@ -9,23 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.features.alphabet import PUNCTUATION, Alphabet
-from dragpush.features.corpus import Corpus, Counts, distinct, require_words, rules_for
+from dragpush.execution.partitions import Partitioned, Partitions, merge_as_they_come
+from dragpush.features.corpus import Corpus, TermCounts, distinct, require_words, rules_for
 from dragpush.features.counting import count_terms, document_keys
-from dragpush.features.key_index import find
-from dragpush.features.lexicon import Lexicon, Terms, build_lexicon, count_tokens, with_phrases
-from dragpush.features.phrases import sightings, within
-from dragpush.features.pieces import NO_PIECES, cut_pieces
-from dragpush.features.stemming import Stemming
+from dragpush.features.featurizer import BLOCK_BYTES
 from dragpush.features.tallies import Tally, merge_tallies, tally_size
-from dragpush.features.tokens import Tokens, count_digits, first_entries, spell, split_lists
-from dragpush.features.vectorizer import BLOCK_BYTES, scan
+from dragpush.features.vocabulary import Lexicon, Terms, build_lexicon, count_tokens, with_phrases
 from dragpush.inputs.texts import Texts
+from dragpush.jit.arrays import NO_ID, Ids, Keys
 from dragpush.options import Options
-from dragpush.runtime.arrays import NO_ID, Ids, Keys
-from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.rows import concatenate, frequencies_in
-from dragpush.runtime.shards import Shards, Shelf, merge_as_they_come
+from dragpush.sparse.id_lists import IdLists
+from dragpush.sparse.key_index import find
+from dragpush.sparse.rows import concatenate, frequencies_in
+from dragpush.text.alphabet import PUNCTUATION, Alphabet
+from dragpush.text.phrases import sightings, within
+from dragpush.text.pieces import NO_PIECES, cut_pieces
+from dragpush.text.scanning import scan
+from dragpush.text.stemming import Stemming
+from dragpush.text.tokens import Tokens, count_digits, first_entries, spell, split_lists
 
 _HEADROOM = 2  # candidates for each place, so that a term can prove itself
 
@@ -45,14 +46,14 @@ class _Words(NamedTuple):
 
 
 def count_in_shards(
-    texts: Texts, shards: Shards[Texts], options: Options, most_terms: int
+    texts: Texts, partitioned: Partitioned[Texts], options: Options, most_terms: int
 ) -> Corpus:
-    """The corpus has the documents in the order of the shards."""
+    """The corpus has the documents in the order of the partitions."""
     style, stemming, alphabet = rules_for(texts, options)
     read, plain = _Reader(alphabet, stemming), style.pieces == NO_PIECES
     most_words = most_terms if plain else most_terms // 4
     room = _HEADROOM * most_words
-    found = shards.merged(partial(_words_on, read, room), partial(_merge_words, room))
+    found = partitioned.merged(partial(_words_on, read, room), partial(_merge_words, room))
     words = merge_tallies(most_words, [found.tally])
     terms = Terms(
         words.spelling,
@@ -66,12 +67,12 @@ def count_in_shards(
         most, enough = most_terms - len(lexicon.is_word), style.phrase_documents
         search = partial(_phrases_on, read, lexicon, most, enough)
         phrases = merge_tallies(
-            most, [shards.merged(search, partial(merge_tallies, _HEADROOM * most))]
+            most, [partitioned.merged(search, partial(merge_tallies, _HEADROOM * most))]
         )
         terms = terms._replace(phrases=np.sort(phrases.keys[phrases.counts >= enough]))
         lexicon = with_phrases(lexicon, terms.phrases)
 
-    counts = shards.mapped("Counting terms", partial(_count, read, lexicon))
+    counts = partitioned.mapped("Counting terms", partial(_count, read, lexicon))
     frequencies = counts.merged(partial(_frequencies_on, len(lexicon.is_word)), np.add.reduce)
     return Corpus(
         style,
@@ -86,8 +87,8 @@ def count_in_shards(
     )
 
 
-def _words_on(read: _Reader, room: int, shelf: Shelf[Texts]) -> _Words:
-    parts = shelf.each("Reading words", partial(_words_in, read))
+def _words_on(read: _Reader, room: int, partitions: Partitions[Texts]) -> _Words:
+    parts = partitions.each("Reading words", partial(_words_in, read))
     return merge_as_they_come(
         parts, partial(_merge_words, room), lambda part: tally_size(part.tally)
     )
@@ -127,11 +128,11 @@ def _pieces_of(words: Tally, alphabet: Alphabet, style: int, most: int) -> bytes
 
 
 def _phrases_on(
-    read: _Reader, lexicon: Lexicon, most: int, enough: int, shelf: Shelf[Texts]
+    read: _Reader, lexicon: Lexicon, most: int, enough: int, partitions: Partitions[Texts]
 ) -> Tally:
-    # Shards are fair samples, so once common phrases fill every place, more would change little.
+    # Partitions are fair samples, so once common phrases fill every place, more changes little.
     return merge_as_they_come(
-        shelf.each("Finding phrases", partial(_phrases_in, read, lexicon)),
+        partitions.each("Finding phrases", partial(_phrases_in, read, lexicon)),
         partial(merge_tallies, _HEADROOM * most),
         tally_size,
         suffices=lambda tally: int((tally.counts > enough).sum()) >= most,
@@ -149,11 +150,11 @@ def _phrases_in(read: _Reader, lexicon: Lexicon, texts: Texts) -> Tally:
     return Tally(codes[kept], documents[kept])
 
 
-def _count(read: _Reader, lexicon: Lexicon, texts: Texts) -> Counts:
+def _count(read: _Reader, lexicon: Lexicon, texts: Texts) -> TermCounts:
     parts = [count_tokens(read(texts, span), lexicon) for span in texts.spans(BLOCK_BYTES)]
     rows, misses = zip(*parts, strict=True)
-    return Counts(concatenate(list(rows)), np.concatenate(misses))
+    return TermCounts(concatenate(list(rows)), np.concatenate(misses))
 
 
-def _frequencies_on(terms: int, shelf: Shelf[Counts]) -> Ids:
-    return frequencies_in((counts.rows for counts in shelf), terms)
+def _frequencies_on(terms: int, partitions: Partitions[TermCounts]) -> Ids:
+    return frequencies_in((counts.rows for counts in partitions), terms)

@@ -6,14 +6,13 @@ from functools import partial
 import numpy as np
 
 from dragpush.features.copies import Copies
-from dragpush.features.corpus import Corpus, Counts
-from dragpush.features.lexicon import Terms
-from dragpush.features.memory import documents_with
-from dragpush.features.phrases import renumbered
-from dragpush.features.selection import subset
-from dragpush.features.vectorizer import Vectorizer
-from dragpush.runtime.arrays import NO_ID, Flags, Floats, Ids, Integers, Keys
-from dragpush.runtime.rows import frequencies_in, take_rows
+from dragpush.features.corpus import Corpus, TermCounts
+from dragpush.features.featurizer import Featurizer
+from dragpush.features.usage import documents_with
+from dragpush.features.vocabulary import Terms, subset
+from dragpush.jit.arrays import NO_ID, Flags, Floats, Ids, Integers, Keys
+from dragpush.sparse.rows import frequencies_in, take_rows
+from dragpush.text.phrases import renumbered
 
 _SHORTEST_CODE, _LONG_NUMBER, _LONG_CODE = 3, 5, 9  # characters
 _COMMON = 5  # documents, in which a code or a piece of one is nobody's own
@@ -53,22 +52,22 @@ def one_offs(corpus: Corpus, copies: Copies) -> Flags:
     return hidden
 
 
-def _frequencies_among(terms: int, parts: Iterator[tuple[Counts, Integers]]) -> Ids:
+def _frequencies_among(terms: int, parts: Iterator[tuple[TermCounts, Integers]]) -> Ids:
     return frequencies_in((take_rows(counts.rows, chosen) for counts, chosen in parts), terms)
 
 
-def neutral_order(vectorizer: Vectorizer, moments: Floats) -> tuple[Terms, Integers]:
+def neutral_order(featurizer: Featurizer, moments: Floats) -> tuple[Terms, Integers]:
     """The terms in an order that tells nothing of where they stood, and the old id of each.
 
     Common terms come first, so that they lie together in the cache. Those of about the same
     frequency, such as all that one document has, go by their hashes.
     """
-    lexicon, (first_piece, first_phrase) = vectorizer.lexicon, vectorizer.lexicon.bounds
+    lexicon, (first_piece, first_phrase) = featurizer.lexicon, featurizer.lexicon.bounds
     rarity = 63 - np.frexp(documents_with(moments[:first_phrase]) + 0.5)[1].astype(np.uint64)
     ranks = rarity << 58 | np.append(lexicon.words.keys, lexicon.pieces.keys) >> 6
     order = np.append(ranks[:first_piece].argsort(), first_piece + ranks[first_piece:].argsort())
     terms = subset(
-        vectorizer.terms, np.append(order, np.arange(first_phrase, len(moments))).astype(np.uint32)
+        featurizer.terms, np.append(order, np.arange(first_phrase, len(moments))).astype(np.uint32)
     )
     ascending = terms.phrases.argsort()
     return terms._replace(phrases=terms.phrases[ascending]), np.append(

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from dragpush.features.lexicon import Terms
-from dragpush.features.phrases import EDGE, renumbered, words_of
-from dragpush.features.tokens import spell, split_lists
-from dragpush.runtime.arrays import NO_ID, Doubles, Ids
+from dragpush.errors import DragpushError
+from dragpush.features.corpus import Corpus
+from dragpush.features.vocabulary import Terms, subset
+from dragpush.jit.arrays import Doubles, Flags, Ids
+from dragpush.options import Options
+from dragpush.text.phrases import EDGE, words_of
 
 
 def best_terms(terms: Terms, merit: Doubles, count: int) -> Ids:
@@ -16,20 +18,29 @@ def best_terms(terms: Terms, merit: Doubles, count: int) -> Ids:
     return np.sort(np.argsort(-merit, kind="stable")[:count]).astype(np.uint32)
 
 
-def new_ids_for(kept: Ids, count: int) -> Ids:
-    new_ids = np.full(count, NO_ID, np.uint32)
-    new_ids[kept] = np.arange(len(kept))
-    return new_ids
+def select_terms(corpus: Corpus, allowed: Flags, gain: Doubles | None, options: Options) -> Ids:
+    """The ids of the terms to keep, ascending."""
+    frequent, words = allowed & (corpus.frequencies >= options.min_df), corpus.lexicon.is_word
+    if not (allowed & words).any():
+        raise DragpushError("The texts hold only one-off numbers and codes, which a model omits.")
+    if not (frequent & words).any():
+        raise DragpushError(
+            f"No word occurs in {options.min_df} documents. "
+            f"Lower min_df to {corpus.frequencies[allowed & words].max()} or less."
+        )
+    if not options.max_features or frequent.sum() <= options.max_features:
+        return np.flatnonzero(frequent).astype(np.uint32)
+    if gain is None:
+        raise DragpushError("max_features chooses terms by their labels, so it needs labels.")
+    return best_terms(corpus.terms, np.where(frequent, gain, -np.inf), options.max_features)
 
 
-def subset(terms: Terms, kept: Ids) -> Terms:
-    """`kept` has words, then pieces, then phrases, and the words of each of those phrases."""
-    first_piece, first_phrase = terms.bounds
-    words, pieces, phrases = np.split(
-        kept, [np.count_nonzero(kept < bound) for bound in (first_piece, first_phrase)]
-    )
-    return terms._replace(
-        words=spell(split_lists([terms.words]), words).tobytes(),
-        pieces=spell(split_lists([terms.pieces]), pieces - np.uint32(first_piece)).tobytes(),
-        phrases=renumbered(terms.phrases[phrases - first_phrase], new_ids_for(words, first_piece)),
-    )
+def dropped_words(corpus: Corpus, kept: Ids, allowed: Flags, options: Options) -> bytes:
+    if len(kept) == allowed.sum():
+        return b""
+    frequencies = (corpus.frequencies * allowed)[: corpus.terms.bounds[0]].astype(np.int64)
+    frequencies[kept[kept < len(frequencies)]] = 0
+    recurring = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies > 1)]
+    if options.max_size:
+        recurring = recurring[: len(kept) // 10]
+    return subset(corpus.terms, np.sort(recurring).astype(np.uint32)).words

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.features.alphabet import Symbols, current_alphabet
-from dragpush.features.folding import fold
-from dragpush.features.pieces import AFFIXES, GRAMS, NO_PIECES
-from dragpush.features.tokens import split
 from dragpush.inputs.texts import Texts
 from dragpush.options import Features
+from dragpush.text.alphabet import Symbols, current_alphabet
+from dragpush.text.folding import fold
+from dragpush.text.pieces import AFFIXES, GRAMS, NO_PIECES
+from dragpush.text.tokens import split
 
 
 class Style(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.features.key_index import number
-from dragpush.features.tokens import spell, split_lists
-from dragpush.runtime.arrays import Integers, Keys
+from dragpush.jit.arrays import Integers, Keys
+from dragpush.sparse.key_index import number
+from dragpush.text.tokens import spell, split_lists
 
 
 class Tally(NamedTuple):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import Floats, Ids, double, single, unsigned
-from dragpush.runtime.kernel import inline, kernel, summing
-from dragpush.runtime.rows import Rows, row_at
+from dragpush.jit.arrays import Floats, Ids, double, single, unsigned
+from dragpush.jit.kernel import inline, kernel, summing
+from dragpush.sparse.rows import Rows, row_at
 
 _SUBLINEAR = np.concatenate([[0], 1 + np.log(np.arange(1, 256))]).astype(np.float32)
 

@@ -1,1 +1,1 @@
-"""Drives a learner over passes and blocks."""
+"""Counted text to a finished model: hold-out, learning, calibration, rounding and updates."""

@@ -1,27 +1,33 @@
-"""Making a learned model small, at no measurable cost to its quality."""
+"""Provenance a learned model small, at no measurable cost to its quality."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.features.fitting import Weighed
-from dragpush.features.memory import Memory
-from dragpush.features.vectorizer import Vectorizer
+from dragpush.errors import DragpushError
+from dragpush.execution.threads import Result
+from dragpush.features.featurizer import Featurizer
+from dragpush.features.fit import Weighed
+from dragpush.features.usage import Usage
+from dragpush.jit.arrays import Floats
 from dragpush.learners import LEARNERS
 from dragpush.options import Options
-from dragpush.runtime.arrays import Floats
-from dragpush.runtime.rounding import grid_for, round_weights, shortened
-from dragpush.runtime.table import DenseTable, Table
+from dragpush.sparse.rounding import grid_for, round_weights, shortened
+from dragpush.sparse.table import DenseTable, Table
 
 _FACTOR_BITS, _MOMENT_BITS = 8, 5
 # Times the tolerance, where more terms, or memory and speed, are worth more than precision.
 _UNDER_A_SIZE_LIMIT, _IN_A_SPARSE_TABLE = 5, 10
+_TRIES = 4  # once one fits
+_CLOSE = 0.93
+_BYTES_PER_TERM = 12  # a first guess
 
 
 class Compact(NamedTuple):
-    vectorizer: Vectorizer
-    memory: Memory
+    featurizer: Featurizer
+    memory: Usage
     losses: Floats  # of each label's mean score, for the bias to make up
 
 
@@ -35,12 +41,34 @@ def tolerance_for(options: Options, sparse: bool = False) -> float:
 
 def compact(weighed: Weighed, table: Table, documents: int, options: Options) -> Compact:
     """It rounds a dense table in place; a sparse one was rounded as it was learned."""
-    moments, vectorizer = weighed.moments(), weighed.vectorizer()
+    moments, featurizer = weighed.moments(), weighed.featurizer()
     losses = np.zeros(table.labels, np.float32)
     if options.features == "paper" and not options.max_size:  # which is for exact reproduction
-        return Compact(vectorizer, Memory(moments, weighed.dropped), losses)
+        return Compact(featurizer, Usage(moments, weighed.dropped), losses)
     if isinstance(table, DenseTable):
         losses = round_weights(table, grid_for(moments, documents, tolerance_for(options)))
-    factors = shortened(vectorizer.weighting.factors, _FACTOR_BITS)
-    vectorizer.weighting = vectorizer.weighting._replace(factors=factors)
-    return Compact(vectorizer, Memory(shortened(moments, _MOMENT_BITS), weighed.dropped), losses)
+    factors = shortened(featurizer.weighting.factors, _FACTOR_BITS)
+    featurizer.weighting = featurizer.weighting._replace(factors=factors)
+    return Compact(featurizer, Usage(shortened(moments, _MOMENT_BITS), weighed.dropped), losses)
+
+
+def largest_that_fits(build: Callable[[int], tuple[Result, int]], terms: int, room: int) -> Result:
+    """`build` makes a model of up to so many terms, and says its size."""
+    fitting: list[Result] = []
+    fits, too_many, count = 0, terms + 1, min(max(room // _BYTES_PER_TERM, 1), terms)
+    for attempt in range(1, 64):
+        model, size = build(count)
+        if size <= room:
+            fits, fitting = count, [model]
+        elif count == 1:
+            raise DragpushError(
+                f"The smallest model for these labels takes {size:,} bytes. Raise max_size."
+            )
+        else:
+            too_many = count
+        if fitting and (attempt >= _TRIES or too_many == fits + 1 or _CLOSE * room <= size <= room):
+            break
+        # Sizes grow more slowly than terms, so aim a little past the proportion.
+        aim = count * (0.98 * room / size) ** (1.25 if fitting else 1.25 * attempt)
+        count = min(max(int(aim), fits + 1), too_many - 1)
+    return fitting[0]

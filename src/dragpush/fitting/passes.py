@@ -1,26 +1,58 @@
 """The loop over passes and blocks, the same for every method."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from dragpush.fitting.blocks import Blocks
+from dragpush.decision.scoring import score_chosen
+from dragpush.execution.partitions import Partitions
+from dragpush.execution.progress import listening, report, tracked
+from dragpush.execution.threads import map_in_order, stop_if_cancelled, usable_cores
+from dragpush.jit.arrays import Flags, Floats, Integers
+from dragpush.jit.intrinsics import LANES
 from dragpush.learners import LEARNERS
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
-from dragpush.runtime.arrays import Flags, Floats, Integers
-from dragpush.runtime.intrinsics import LANES
-from dragpush.runtime.progress import listening, report, tracked
-from dragpush.runtime.table import DenseTable, Linear, place_columns, zero_table
-from dragpush.runtime.threads import map_in_order, stop_if_cancelled, usable_cores
+from dragpush.sparse.id_lists import IdLists
+from dragpush.sparse.rows import Rows
+from dragpush.sparse.table import DenseTable, Linear, place_columns, zero_table
 
 # Non-zeros × labels in one kernel call. Between calls, Ctrl-C and progress bars get their turn.
 _WORK_PER_STEP = 2**28
 _WORK_FOR_THREADS = 2**19  # with less, they only take turns at the GIL
 _GROUPS_FROM_DISK = 2
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Documents are shuffled only within a block, so each should be a fair sample."""
+
+    rows: Partitions[Rows]
+    labels: IdLists
+    weights: Floats
+
+    @staticmethod
+    def whole(rows: Rows, labels: IdLists, weights: Floats) -> "Blocks":
+        return Blocks(Partitions.holding(rows, len(weights)), labels, weights)
+
+    def __iter__(self) -> Iterator[Block]:
+        for number, span in enumerate(self.rows.spans):
+            yield Block(self.rows.get(number), self.labels.part(span), self.weights[span], number)
+
+    def only(self, marks: Flags) -> "Blocks":
+        return replace(self, weights=self.weights * marks)
+
+    def scores(self, marks: Flags | None, linear: Linear) -> Floats:
+        """Marked documents × labels."""
+        parts = [
+            score_chosen(self.rows.get(number), np.flatnonzero(marks[span]), linear)
+            for number, span in enumerate(self.rows.spans)
+            if marks is not None
+        ]
+        return np.concatenate([np.zeros((0, len(linear.bias)), np.float32), *parts])
 
 
 class Fitted(NamedTuple):
@@ -37,13 +69,13 @@ def fit(
 ) -> Fitted:
     """`held_out` marks documents to leave out and score. With `resume`, the learner then learns
     from them too."""
-    recipe = LEARNERS[options.method]
-    if not (task.against_rest or recipe.binary):
+    traits = LEARNERS[options.method]
+    if not (task.against_rest or traits.binary):
         return fit_together(blocks, task, options, held_out, resume)
 
     # Labels learned against the rest do not affect each other, so any grouping gives one result.
     threads = min(threads_for(blocks, task, options), task.labels)
-    per_round = threads * LANES // recipe.columns_per_label
+    per_round = threads * LANES // traits.columns_per_label
     count = min(threads * -(-task.labels // per_round), task.labels)
     # Commonest first: groups of rare labels need little work, and fill the threads' last gaps.
     order = np.argsort(-np.bincount(blocks.labels.ids, minlength=task.labels), kind="stable")

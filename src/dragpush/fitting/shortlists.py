@@ -13,35 +13,34 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from dragpush.decision.rivals import best_labels
-from dragpush.features.class_totals import Summing
-from dragpush.features.counting import copy_translated, translated_rows
-from dragpush.features.selection import new_ids_for
-from dragpush.fitting.blocks import Blocks
-from dragpush.fitting.passes import Fitted, fit_together, threads_for
+from dragpush.execution.partitions import Partitions
+from dragpush.execution.progress import listening, tracked
+from dragpush.execution.spill import Spill, store
+from dragpush.execution.threads import map_in_order
+from dragpush.features.class_statistics import ClassSummer
+from dragpush.fitting.passes import Blocks, Fitted, fit_together, threads_for
+from dragpush.jit.arrays import Flags, Floats, Ids, Integers
+from dragpush.jit.kernel import kernel
 from dragpush.learners.learner import Task
 from dragpush.options import Options
-from dragpush.runtime.arrays import Flags, Floats, Ids, Integers
-from dragpush.runtime.entries import entries_of
-from dragpush.runtime.id_lists import IdLists, join_lists
-from dragpush.runtime.progress import listening, tracked
-from dragpush.runtime.ranking import largest_in_each
-from dragpush.runtime.rounding import Grid, round_weights
-from dragpush.runtime.rows import (
+from dragpush.sparse.entries import entries_of
+from dragpush.sparse.id_lists import IdLists, join_lists, lists_of_sizes
+from dragpush.sparse.operations import transposed
+from dragpush.sparse.ranking import largest_in_each, positions_of_largest
+from dragpush.sparse.renumbering import copy_translated, new_ids_for, translated_rows
+from dragpush.sparse.rounding import Grid, round_weights
+from dragpush.sparse.rows import (
     Rows,
     concatenate,
     owners_of,
+    row_at,
     rows_between,
     rows_with_room,
     take_rows,
     terms_in,
     trimmed,
 )
-from dragpush.runtime.shards import Shelf
-from dragpush.runtime.spill import Spill, store
-from dragpush.runtime.table import DenseTable, Linear, SparseTable
-from dragpush.runtime.threads import map_in_order
-from dragpush.runtime.transposing import transposed
+from dragpush.sparse.table import DenseTable, Linear, SparseTable, score_row
 
 _GROUP = 16  # labels
 _SHORTLIST = 24
@@ -99,7 +98,7 @@ def fit_sparse(
 
 
 def _shortlists(blocks: Blocks, task: Task, included: Flags, options: Options) -> IdLists:
-    summing = Summing(task.labels, task.terms, False, options.budget.sparse_entries)
+    summing = ClassSummer(task.labels, task.terms, False, options.budget.sparse_entries)
     labels = blocks.labels.filtered(included[blocks.labels.owners])
     sums = largest_in_each(
         summing.over(lambda rows: rows, blocks.rows, labels).rows, _TERMS_PER_LABEL
@@ -118,18 +117,20 @@ def _shortlists(blocks: Blocks, task: Task, included: Flags, options: Options) -
     return join_lists(list(tracked("Finding rivals", chosen, total)))
 
 
-def _by_block(shelf: Shelf[Rows], chosen: Integers) -> Iterator[tuple[Rows, Integers]]:
-    for place, span in enumerate(shelf.spans):
+def _by_block(partitions: Partitions[Rows], chosen: Integers) -> Iterator[tuple[Rows, Integers]]:
+    for place, span in enumerate(partitions.spans):
         start, stop = np.searchsorted(chosen, (span.start, span.stop))
         if start < stop:
-            yield shelf.get(place), chosen[start:stop] - span.start
+            yield partitions.get(place), chosen[start:stop] - span.start
 
 
-def _gathered(shelf: Shelf[Rows], chosen: Integers, new_ids: Ids, most_entries: int) -> Shelf[Rows]:
+def _gathered(
+    partitions: Partitions[Rows], chosen: Integers, new_ids: Ids, most_entries: int
+) -> Partitions[Rows]:
     """The chosen rows over fewer terms, in as few blocks as fit in memory."""
     kept: Spill[Rows] | dict[int, Rows] = {}
     sizes, pending, left = list[int](), list[Rows](), len(chosen)
-    for rows, own in _by_block(shelf, chosen):
+    for rows, own in _by_block(partitions, chosen):
         room = int((rows.offsets[own + 1] - rows.offsets[own]).sum()) + 1
         out = rows_with_room(len(own), room)
         copy_translated(rows, own, new_ids, out)
@@ -140,4 +141,19 @@ def _gathered(shelf: Shelf[Rows], chosen: Integers, new_ids: Ids, most_entries: 
             kept[len(sizes)] = block = concatenate(pending) if len(pending) > 1 else pending[0]
             pending.clear()
             sizes.append(len(block.offsets) - 1)
-    return Shelf(kept.__getitem__, sizes, on_disk=len(sizes) > 1)
+    return Partitions(kept.__getitem__, sizes, on_disk=len(sizes) > 1)
+
+
+def best_labels(table: SparseTable, most: int, rows: Rows) -> IdLists:
+    """Only labels that score above zero."""
+    documents = len(rows.offsets) - 1
+    labels, counts = np.empty((documents, most), np.uint32), np.empty(documents, np.uint32)
+    _choose(table, rows, np.empty(table.labels, np.float32), labels, counts)
+    return lists_of_sizes(counts.astype(np.int64), labels[np.arange(most) < counts[:, None]])
+
+
+@kernel
+def _choose(table: SparseTable, rows: Rows, scores: Floats, labels: Ids, counts: Ids) -> None:
+    for index in range(len(counts)):
+        score_row(table, row_at(rows, index), scores)
+        counts[index] = positions_of_largest(scores, labels[index])

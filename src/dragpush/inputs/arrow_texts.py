@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dragpush.inputs.texts import Texts
-from dragpush.runtime.arrays import Flags, Integers
-from dragpush.runtime.text_block import TextBlock
+from dragpush.inputs.texts import TextBlock, Texts
+from dragpush.jit.arrays import Flags, Integers
 
 _NO_TEXT = pa.Array.from_buffers(
     pa.large_string(), 1, [None, pa.py_buffer(bytes(16)), pa.py_buffer(b"")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from dragpush.runtime.errors import DragpushError
+from dragpush.errors import DragpushError
 
 
 def as_list(column: Any, name: str) -> list[Any]:

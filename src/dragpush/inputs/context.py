@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dragpush.errors import DragpushError
 from dragpush.inputs.columns import as_list, is_missing
 from dragpush.inputs.labels import loose_spelling
 from dragpush.inputs.times import as_times
-from dragpush.runtime.arrays import Doubles, Flags, Integers
-from dragpush.runtime.errors import DragpushError
+from dragpush.jit.arrays import Doubles, Flags, Integers
 
 
 class Context(NamedTuple):

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dragpush.errors import DragpushError, counted, notices
 from dragpush.inputs.context import Context
 from dragpush.inputs.labels import Encoded, Label, is_multilabel, usable_rows
 from dragpush.inputs.weights import ClassWeight, class_weights, sample_weights, scaled
-from dragpush.runtime.arrays import Flags, Floats, Integers
-from dragpush.runtime.errors import DragpushError, counted, notices
-from dragpush.runtime.id_lists import IdLists
+from dragpush.jit.arrays import Flags, Floats, Integers
+from dragpush.sparse.id_lists import IdLists
 
 MAX_LABELS = 50_000
 _FEW_LABELS = 100  # so few may well have one example each

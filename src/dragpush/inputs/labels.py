@@ -10,10 +10,10 @@ from unicodedata import normalize
 
 import numpy as np
 
+from dragpush.errors import DragpushError, counted, listed, notices
 from dragpush.inputs.columns import as_list, is_missing
-from dragpush.runtime.arrays import Integers
-from dragpush.runtime.errors import DragpushError, counted, listed, notices
-from dragpush.runtime.id_lists import IdLists, join_lists, lists_of_pairs, one_each
+from dragpush.jit.arrays import Integers
+from dragpush.sparse.id_lists import IdLists, join_lists, lists_of_pairs, one_each
 
 Label = str | int | float | bool
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from dragpush.inputs.texts import Texts, joined
-from dragpush.runtime.arrays import Flags, Integers
-from dragpush.runtime.shards import Shards, Shelf
-from dragpush.runtime.spill import ScratchFile
-from dragpush.runtime.text_block import TextBlock
+from dragpush.execution.partitions import Partitioned, Partitions
+from dragpush.execution.spill import ScratchFile
+from dragpush.inputs.documents import joined
+from dragpush.inputs.texts import TextBlock, Texts
+from dragpush.jit.arrays import Flags, Integers
 
 _BYTES_PER_WRITE = 2**22
 
@@ -23,11 +23,11 @@ class StoredTexts(Texts):
     places: Integers  # where each is kept
     lengths: Integers
     blanks: Flags
-    teams: int  # that will share the work
+    workers: int  # that will share the work
 
     @abstractmethod
-    def sharded(self, parts: list[list[Integers]], threads: int | None) -> Shards[Texts]:
-        """`parts` has, for each team, the rows of each of its shards."""
+    def partitioned(self, parts: list[list[Integers]], threads: int | None) -> Partitioned[Texts]:
+        """`parts` has, for each worker, the rows of each of its partitions."""
 
     def __len__(self) -> int:
         return len(self.places)
@@ -61,15 +61,15 @@ class SpilledTexts(StoredTexts):
         data = self.file.read(zip(starts[runs].tolist(), sizes.tolist(), strict=True))
         return TextBlock(np.frombuffer(data, np.uint8), offsets)
 
-    def sharded(self, parts: list[list[Integers]], threads: int | None) -> Shards[Texts]:
-        sizes = [list(map(len, team)) for team in parts]
-        shelves = [
-            Shelf(partial(self._shard, team), counts, on_disk=True, threads=threads)
-            for team, counts in zip(parts, sizes, strict=True)
+    def partitioned(self, parts: list[list[Integers]], threads: int | None) -> Partitioned[Texts]:
+        sizes = [list(map(len, worker)) for worker in parts]
+        holdings = [
+            Partitions(partial(self._partition, worker), counts, on_disk=True, threads=threads)
+            for worker, counts in zip(parts, sizes, strict=True)
         ]
-        return Shards(shelves, sizes)
+        return Partitioned(holdings, sizes)
 
-    def _shard(self, parts: list[Integers], place: int) -> Texts:
+    def _partition(self, parts: list[Integers], place: int) -> Texts:
         return self.take(parts[place])
 
 

@@ -1,21 +1,27 @@
 """Documents, handed to kernels one block of UTF-8 at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dragpush.inputs.columns import as_list, columns_of, is_missing
-from dragpush.runtime.arrays import Flags, Integers
-from dragpush.runtime.errors import DragpushError
-from dragpush.runtime.text_block import TextBlock
-from dragpush.runtime.threads import usable_cores
+from dragpush.errors import DragpushError
+from dragpush.execution.threads import usable_cores
+from dragpush.inputs.columns import is_missing
+from dragpush.jit.arrays import Bytes, Flags, Integers
 
 MAX_DOCUMENT_SIZE = 16 * 2**20  # bytes; five times War and Peace
 _DOCUMENT_OVERHEAD = 16  # so that a block of empty texts is not endless
 _SMALLEST_BLOCK = 2**15  # worth a hop to another thread
+
+
+class TextBlock(NamedTuple):
+    """Document i is the UTF-8 in data[offsets[i] : offsets[i + 1]], as in Arrow's large_string."""
+
+    data: Bytes
+    offsets: Integers
 
 
 class Texts(ABC):
@@ -58,9 +64,6 @@ class Texts(ABC):
         return [slice(start, stop) for start, stop in pairwise(bounds)]
 
 
-Documents = Iterable[Any] | Texts
-
-
 def check_size(size: int) -> None:
     if size > MAX_DOCUMENT_SIZE:
         raise DragpushError(
@@ -79,38 +82,6 @@ def utf8_of(text: str) -> bytes:
 def one_text(text: str) -> TextBlock:
     data = utf8_of(text)
     return TextBlock(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
-
-
-def as_texts(texts: Any) -> Texts:
-    if isinstance(texts, Texts):
-        return texts
-    if (columns := columns_of(texts)) is not None:
-        return join_columns(columns)
-    # A pandas column of objects may hold anything, and Arrow would reject a mix.
-    is_arrow = hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
-    if is_arrow and not isinstance(getattr(texts, "dtype", None), np.dtype):
-        from dragpush.inputs.arrow_texts import from_arrow
-
-        if (found := from_arrow(texts)) is not None:
-            return found
-    return ListTexts(as_list(texts, "texts"))
-
-
-def join_columns(columns: list[Any]) -> Texts:
-    """Several columns make one text, with line breaks between them."""
-    if len(columns) == 1:
-        return as_texts(columns[0])
-    parts = [_strings(as_list(column, "texts")) for column in columns]
-    return ListTexts(list(map("\n".join, zip(*parts, strict=True))))
-
-
-def joined(parts: list[Any]) -> Texts:
-    """One after another."""
-    if any(isinstance(part, ListTexts) for part in parts):
-        return ListTexts([text for part in parts for text in part.strings()])
-    from dragpush.inputs.arrow_texts import ArrowTexts
-
-    return ArrowTexts.joined(parts)
 
 
 class ListTexts(Texts):

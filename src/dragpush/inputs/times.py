@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from dragpush.errors import DragpushError
 from dragpush.inputs.columns import is_missing
-from dragpush.runtime.arrays import Doubles
-from dragpush.runtime.errors import DragpushError
+from dragpush.jit.arrays import Doubles
 
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d\d(?:\d\d)?)(?![\d:])")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")

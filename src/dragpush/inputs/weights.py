@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from dragpush.errors import DragpushError, listed
 from dragpush.inputs.columns import as_list
 from dragpush.inputs.labels import Encoded
-from dragpush.runtime.arrays import Doubles
-from dragpush.runtime.errors import DragpushError, listed
+from dragpush.jit.arrays import Doubles
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 

@@ -12,7 +12,7 @@ from dragpush.learners.tangent import Tangent
 from dragpush.options import Method, Options
 
 
-class Recipe(NamedTuple):
+class Traits(NamedTuple):
     learner: Callable[[Task, Options], Learner]
     binary: bool = False  # it always learns each label against the rest
     columns_per_label: int = 2  # in its table, against the rest
@@ -23,8 +23,8 @@ class Recipe(NamedTuple):
     bytes_per_weight: int = 16  # of the final table, while it learns
 
 
-LEARNERS: dict[Method, Recipe] = {
-    "exact": Recipe(
+LEARNERS: dict[Method, Traits] = {
+    "exact": Traits(
         Exact,
         columns_per_label=1,
         resumes=True,
@@ -33,16 +33,16 @@ LEARNERS: dict[Method, Recipe] = {
         tolerance=0.004,
         bytes_per_weight=4,
     ),
-    "centroid": Recipe(Centroid),
-    "dragpushing": Recipe(DragPushing),
-    "lmdp": Recipe(LargeMarginDragPushing),
-    "generalized-centroid": Recipe(
+    "centroid": Traits(Centroid),
+    "dragpushing": Traits(DragPushing),
+    "lmdp": Traits(LargeMarginDragPushing),
+    "generalized-centroid": Traits(
         GeneralizedCentroid, binary=True, columns_per_label=1, bytes_per_weight=24
     ),
-    "tangent": Recipe(Tangent, binary=True, bytes_per_weight=32),
+    "tangent": Traits(Tangent, binary=True, bytes_per_weight=32),
 }
 
 
-def recipe_named(method: object) -> Recipe:
+def traits_of(method: object) -> Traits:
     """For the name that a model file holds."""
     return next((recipe for name, recipe in LEARNERS.items() if name == method), LEARNERS["exact"])

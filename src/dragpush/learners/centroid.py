@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from dragpush.jit.arrays import Doubles, Integers
 from dragpush.learners.class_sums import ClassSums
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
-from dragpush.runtime.arrays import Doubles, Integers
-from dragpush.runtime.table import (
+from dragpush.sparse.table import (
     DenseTable,
     Linear,
     first_half_less_second,

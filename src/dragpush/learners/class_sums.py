@@ -4,11 +4,11 @@ from copy import copy
 
 import numpy as np
 
+from dragpush.jit.arrays import Doubles, double, signed
+from dragpush.jit.kernel import kernel
 from dragpush.learners.learner import Block, Task
-from dragpush.runtime.arrays import Doubles, double, signed
-from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import row_at
-from dragpush.runtime.table import DenseTable, add_row, weights_of, zero_table
+from dragpush.sparse.rows import row_at
+from dragpush.sparse.table import DenseTable, add_row, weights_of, zero_table
 
 
 class ClassSums:

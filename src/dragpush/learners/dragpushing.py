@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dragpush.jit.arrays import Doubles, Floats, Integers, double, signed, single
+from dragpush.jit.kernel import inline, kernel, loop
 from dragpush.learners.centroid import Centroid, inverse_norms
 from dragpush.learners.learner import Block, Task, signed_weights
 from dragpush.options import Options
-from dragpush.runtime.arrays import Doubles, Floats, Integers, double, signed, single
-from dragpush.runtime.kernel import inline, kernel, loop
-from dragpush.runtime.ranking import position_of_largest
-from dragpush.runtime.rows import Row, visit
-from dragpush.runtime.table import (
+from dragpush.sparse.ranking import position_of_largest
+from dragpush.sparse.rows import Row, visit
+from dragpush.sparse.table import (
     SLACK,
     DenseTable,
     Linear,
@@ -38,7 +38,7 @@ class Centroids(NamedTuple):
     inverse_norms: Floats
 
 
-class Rule(NamedTuple):
+class DragRule(NamedTuple):
     error_weight: float
     margin_weight: float
     min_margin: float
@@ -49,7 +49,7 @@ class LargeMarginDragPushing(Centroid):
 
     def __init__(self, task: Task, options: Options) -> None:
         super().__init__(task, options)
-        self.rule = Rule(options.error_weight, options.margin_weight, options.min_margin)
+        self.rule = DragRule(options.error_weight, options.margin_weight, options.min_margin)
         self.most_passes = options.passes_or(_DEFAULT_PASSES)
         self.passes = self.corrections = 0
         self.scores, self.weights = np.empty((2, 2 * task.labels + SLACK), np.float32)
@@ -85,7 +85,7 @@ class DragPushing(LargeMarginDragPushing):
 
 @kernel
 def _refine(
-    centroids: Centroids, rule: Rule, block: Block, visits: Integers, similarities: Floats
+    centroids: Centroids, rule: DragRule, block: Block, visits: Integers, similarities: Floats
 ) -> int:
     """Drag and push for each document whose margin is too small, and count them."""
     corrections = 0
@@ -102,7 +102,7 @@ def _refine(
 @kernel
 def _refine_against_rest(
     centroids: Centroids,
-    rule: Rule,
+    rule: DragRule,
     block: Block,
     visits: Integers,
     products: Floats,
@@ -127,7 +127,7 @@ def _refine_against_rest(
 
 
 @inline
-def _step_for(rule: Rule, margin: float) -> float:
+def _step_for(rule: DragRule, margin: float) -> float:
     if margin <= 0:
         return rule.error_weight
     return rule.margin_weight if margin < rule.min_margin else 0.0

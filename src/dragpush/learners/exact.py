@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dragpush.execution.spill import Spill, store
+from dragpush.jit.arrays import Floats, Ids, Integers, double, signed, single
+from dragpush.jit.kernel import inline, kernel
 from dragpush.learners.centroid import normalise
 from dragpush.learners.class_sums import ClassSums
 from dragpush.learners.learner import Block, Task, signed_weights
 from dragpush.options import DEFAULT_COST, Options
-from dragpush.runtime.arrays import Floats, Ids, Integers, double, signed, single
-from dragpush.runtime.kernel import inline, kernel
-from dragpush.runtime.ranking import position_of_largest
-from dragpush.runtime.rows import Row, squared_length, visit
-from dragpush.runtime.spill import Spill, store
-from dragpush.runtime.table import SLACK, Linear, add_row, score_with_bias
+from dragpush.sparse.ranking import position_of_largest
+from dragpush.sparse.rows import Row, squared_length, visit
+from dragpush.sparse.table import SLACK, Linear, add_row, score_with_bias
 
 DEFAULT_PASSES = 3
 _TOLERANCE = 0.5
@@ -31,7 +31,7 @@ class Pushes(NamedTuple):
     amounts: Floats  # 0 marks a free place
 
 
-class Rule(NamedTuple):
+class AscentRule(NamedTuple):
     cost: float
     tolerance: float  # a smaller gradient is not worth a step; more passes ask for more precision
     margin: float = 1.0
@@ -49,7 +49,7 @@ class Scratch(NamedTuple):
 class Ascent:
     """The steps themselves, from any weights. Whatever those are at first is the prior."""
 
-    def __init__(self, task: Task, rule: Rule, passes: int) -> None:
+    def __init__(self, task: Task, rule: AscentRule, passes: int) -> None:
         self.task, self.rule = task, rule
         # More places than the visits can fill; against the rest, one for each label.
         self.places = task.labels if task.against_rest else min(task.labels - 1, _ROUNDS * passes)
@@ -76,7 +76,7 @@ class Exact:
         self.class_sums = ClassSums(task, precise=False, with_rest=False)
         self.passes, self.most_passes = 0, options.passes_or(DEFAULT_PASSES)
         cost = DEFAULT_COST if options.cost is None else options.cost
-        rule = Rule(cost, tolerance=_TOLERANCE / max(self.most_passes, 1) ** 2)
+        rule = AscentRule(cost, tolerance=_TOLERANCE / max(self.most_passes, 1) ** 2)
         self.ascent = Ascent(task, rule, self.most_passes + 2)  # with the passes after a hold-out
 
     def start(self, block: Block) -> None:
@@ -105,7 +105,7 @@ def _ascend(
     task: Task,
     linear: Linear,
     pushes: Pushes,
-    rule: Rule,
+    rule: AscentRule,
     block: Block,
     visits: Integers,
     scratch: Scratch,
@@ -131,7 +131,7 @@ def _settle(
     own: int,
     length: float,
     slack_per_push: float,
-    rule: Rule,
+    rule: AscentRule,
     rivals: Ids,
     amounts: Floats,
     scratch: Scratch,
@@ -184,7 +184,7 @@ def _ascend_against_rest(
     task: Task,
     linear: Linear,
     pushes: Pushes,
-    rule: Rule,
+    rule: AscentRule,
     block: Block,
     visits: Integers,
     scratch: Scratch,
@@ -209,7 +209,7 @@ def _ascend_against_rest(
 
 
 @inline
-def _move(linear: Linear, rule: Rule, label: int, document: Row, steps: Floats) -> None:
+def _move(linear: Linear, rule: AscentRule, label: int, document: Row, steps: Floats) -> None:
     add_row(linear.table, label, document, steps[label])
     linear.bias[label] += steps[label] * single(rule.bias_feature**2)
     steps[label] = 0

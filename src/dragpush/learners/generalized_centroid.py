@@ -5,15 +5,15 @@ The paper does not give its threshold. This takes the one with the best F1 on th
 
 import numpy as np
 
+from dragpush.jit.arrays import Floats, Integers
+from dragpush.jit.kernel import kernel
 from dragpush.learners.class_sums import ClassSums
 from dragpush.learners.learner import Block, Task, signed_weights
 from dragpush.learners.planes import as_distances
 from dragpush.options import Options
-from dragpush.runtime.arrays import Floats, Integers
-from dragpush.runtime.kernel import kernel
-from dragpush.runtime.ranking import best_f1_threshold
-from dragpush.runtime.rows import row_at
-from dragpush.runtime.table import SLACK, DenseTable, Linear, first_half_less_second, score_row
+from dragpush.sparse.ranking import best_f1_threshold
+from dragpush.sparse.rows import row_at
+from dragpush.sparse.table import SLACK, DenseTable, Linear, first_half_less_second, score_row
 
 
 class GeneralizedCentroid:

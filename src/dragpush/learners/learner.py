@@ -2,11 +2,11 @@
 
 from typing import NamedTuple, Protocol
 
-from dragpush.runtime.arrays import Floats, Integers, signed
-from dragpush.runtime.id_lists import IdLists
-from dragpush.runtime.kernel import inline
-from dragpush.runtime.rows import Rows
-from dragpush.runtime.table import Linear
+from dragpush.jit.arrays import Floats, Integers, signed
+from dragpush.jit.kernel import inline
+from dragpush.sparse.id_lists import IdLists
+from dragpush.sparse.rows import Rows
+from dragpush.sparse.table import Linear
 
 
 class Task(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from dragpush.jit.arrays import Doubles
 from dragpush.learners.centroid import inverse_norms
-from dragpush.runtime.arrays import Doubles
-from dragpush.runtime.table import DenseTable, Linear, scale_labels, squared_norms
+from dragpush.sparse.table import DenseTable, Linear, scale_labels, squared_norms
 
 
 def as_distances(normals: DenseTable, thresholds: Doubles) -> Linear:

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.runtime.arrays import Doubles, Flags, Floats, Ids, double, single
-from dragpush.runtime.combining import blended
-from dragpush.runtime.entries import entries_of
-from dragpush.runtime.kernel import kernel
-from dragpush.runtime.rows import Rows, concatenate, row_at, rows_between, take_rows
-from dragpush.runtime.table import DenseTable, get_weight, scale_labels, set_weight, squared_norms
-from dragpush.runtime.transposing import transposed
+from dragpush.jit.arrays import Doubles, Flags, Floats, Ids, double, single
+from dragpush.jit.kernel import kernel
+from dragpush.sparse.entries import entries_of
+from dragpush.sparse.operations import blended, transposed
+from dragpush.sparse.rows import Rows, concatenate, row_at, rows_between, take_rows
+from dragpush.sparse.table import DenseTable, get_weight, scale_labels, set_weight, squared_norms
 
 _NEARLY_PARALLEL = 1e-6
 

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dragpush.jit.arrays import Doubles, Flags, Floats, Integers, signed, unsigned
+from dragpush.jit.intrinsics import LANES, less_than, trailing_zeros
+from dragpush.jit.kernel import inline, kernel
 from dragpush.learners.class_sums import ClassSums
 from dragpush.learners.learner import Block, Task
 from dragpush.learners.planes import as_distances
 from dragpush.learners.rotations import Alternation, Errors, Normals, Projection, heights
 from dragpush.options import Options
-from dragpush.runtime.arrays import Doubles, Flags, Floats, Integers, signed, unsigned
-from dragpush.runtime.combining import blended, mixed
-from dragpush.runtime.intrinsics import LANES, less_than, trailing_zeros
-from dragpush.runtime.kernel import inline, kernel
-from dragpush.runtime.rows import Rows, owners_of, row_at, rows_with_room, take_rows, trimmed
-from dragpush.runtime.table import (
+from dragpush.sparse.operations import blended, mixed, transposed
+from dragpush.sparse.rows import Rows, owners_of, row_at, rows_with_room, take_rows, trimmed
+from dragpush.sparse.table import (
     SLACK,
     DenseTable,
     Linear,
@@ -29,7 +29,6 @@ from dragpush.runtime.table import (
     squared_norms,
     weights_of,
 )
-from dragpush.runtime.transposing import transposed
 
 _ROTATIONS: dict[str, type[Projection | Alternation]] = {
     "projection": Projection,

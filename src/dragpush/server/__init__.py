@@ -14,10 +14,10 @@ from fastapi.routing import APIRoute
 from msgspec.structs import asdict
 from starlette.requests import ClientDisconnect
 
+from dragpush.errors import DragpushError
 from dragpush.inputs.labels import Label
 from dragpush.model import Model
-from dragpush.runtime.errors import DragpushError
-from dragpush.runtime.version import VERSION
+from dragpush.version import VERSION
 
 MAX_BODY_BYTES, MAX_TEXTS = 10_000_000, 10_000
 MAX_EXPLAINED_BYTES, MAX_EXPLAINED_TEXTS = 200_000, 100
@@ -41,7 +41,7 @@ class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
     top: list[tuple[Label, float]] | None = None
 
 
-class Predictions(msgspec.Struct):
+class PredictResponse(msgspec.Struct):
     results: list[Prediction]
 
 
@@ -68,7 +68,7 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1", "[::1]"])
     page = (files(__package__) / "page.html").read_text("utf-8")
 
-    def predictions(asked: PredictRequest) -> Predictions:
+    def predictions(asked: PredictRequest) -> PredictResponse:
         texts, k = [text or "" for text in asked.texts], asked.top
         thresholds = model.thresholds(asked.min_confidence, asked.precision)
         if len(texts) <= _ONE_BY_ONE:
@@ -76,7 +76,7 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
         else:
             verdicts = model.verdicts(texts, thresholds)
         tops = model.top(texts, k) if k else [None] * len(texts)
-        return Predictions(
+        return PredictResponse(
             [Prediction(*each, top) for each, top in zip(verdicts, tops, strict=True)]
         )
 
@@ -93,7 +93,7 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
         return await _answer(request, ExplainRequest, explanations, MAX_EXPLAINED_BYTES)
 
     add = partial(app.router.add_api_route, methods=["POST"], route_class_override=_DirectRoute)
-    add("/predict", predict, openapi_extra=_documented(PredictRequest, Predictions))
+    add("/predict", predict, openapi_extra=_documented(PredictRequest, PredictResponse))
     app.routes.insert(0, app.routes.pop())  # routes are tried in order
     add("/explain", explain, openapi_extra=_documented(ExplainRequest, dict))
 

@@ -12,9 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 
 from dragpush.inputs.labels import Encoded, Label
 from dragpush.options import Options
-from dragpush.runtime.entries import dense_table
-from dragpush.runtime.id_lists import lists_of_matrix, one_each
-from dragpush.runtime.table import DenseTable, Linear
+from dragpush.sparse.entries import dense_table
+from dragpush.sparse.id_lists import lists_of_matrix, one_each
+from dragpush.sparse.rows import Rows
+from dragpush.sparse.table import DenseTable, Linear
 
 Array = NDArray[Any]
 _NEVER = -1e6  # the score of a class that no document taught
@@ -92,3 +93,19 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
 
 def flat_if_binary(scores: Array) -> Array:
     return scores[:, 0] if scores.shape[1] == 1 else scores
+
+
+def to_scipy(rows: Rows, terms: int) -> Any:
+    # A matrix, not an array, because it takes 32-bit indices where they fit, as liblinear needs.
+    return sparse.csr_matrix(
+        (rows.values, rows.terms, rows.offsets), (len(rows.offsets) - 1, terms)
+    )
+
+
+def from_scipy(matrix: Any) -> Rows:
+    """From a CSR matrix with no term twice in a row."""
+    return Rows(
+        matrix.indptr.astype(np.int64),
+        matrix.indices.astype(np.uint32),
+        matrix.data.astype(np.float32, copy=False),
+    )

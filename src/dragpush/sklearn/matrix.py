@@ -13,18 +13,17 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from dragpush.fitting.blocks import Blocks
-from dragpush.fitting.passes import fit
+from dragpush.fitting.passes import Blocks, fit
 from dragpush.inputs.examples import gather
 from dragpush.inputs.weights import ClassWeight
 from dragpush.learners.learner import Task
 from dragpush.options import Method, Options, Rotation
-from dragpush.runtime.matrices import from_scipy
 from dragpush.sklearn.base import (
     Array,
     LinearClassifier,
     encode_targets,
     flat_if_binary,
+    from_scipy,
     options_of,
 )
 

@@ -11,29 +11,29 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from dragpush.decision.answers import Policy, probabilities_of
 from dragpush.decision.scoring import NO_ANSWER, Scored
+from dragpush.errors import DragpushError
 from dragpush.features.copies import find_copies
 from dragpush.features.corpus import count_corpus
-from dragpush.features.fitting import uses_labels, weigh_corpus
+from dragpush.features.featurizer import Featurizer
+from dragpush.features.fit import uses_labels, weigh_corpus
 from dragpush.features.privacy import one_offs
-from dragpush.features.vectorizer import Vectorizer
-from dragpush.inputs.texts import as_texts
+from dragpush.inputs.documents import as_texts
 from dragpush.inputs.weights import ClassWeight
 from dragpush.options import Features, OptionFields, Options
-from dragpush.runtime.errors import DragpushError
-from dragpush.runtime.matrices import to_scipy
-from dragpush.runtime.rows import Rows
 from dragpush.sklearn.base import (
     Array,
     LinearClassifier,
     encode_targets,
     flat_if_binary,
     options_of,
+    to_scipy,
 )
+from dragpush.sparse.rows import Rows
 from dragpush.training import train
 
 
 class _TakesText(BaseEstimator):
-    vectorizer_: Vectorizer
+    vectorizer_: Featurizer
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
@@ -87,8 +87,8 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
         return np.concatenate(self.model_.map_scores(use, texts, self.threads))
 
     @property
-    def vectorizer_(self) -> Vectorizer:  # type: ignore[override]
-        return self.model_.contents.vectorizer
+    def vectorizer_(self) -> Featurizer:  # type: ignore[override]
+        return self.model_.contents.featurizer
 
     @property
     def coef_(self) -> Array:
@@ -130,7 +130,7 @@ class TextVectorizer(TransformerMixin, _TakesText):
             check_consistent_length(range(len(texts)), labels.sizes)
         hidden = one_offs(corpus, find_copies(corpus, self.threads))
         weighed = weigh_corpus(corpus, labels, options, consume=True, hidden=hidden)
-        self.vectorizer_ = weighed.vectorizer()
+        self.vectorizer_ = weighed.featurizer()
         return weighed.rows
 
     def _matrix(self, rows: Rows) -> Any:

@@ -1,0 +1,1 @@
+"""Judging models and labels: evaluate, compare, audit and the report."""

@@ -1,0 +1,70 @@
+"""The training documents whose labels are most likely wrong."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dragpush.decision.answers import answer, probabilities_of, spell_out
+from dragpush.decision.probabilities import Usual
+from dragpush.errors import DragpushError
+from dragpush.features.copies import find_copies
+from dragpush.features.corpus import count_corpus
+from dragpush.fitting.calibration import calibrate
+from dragpush.fitting.splits import FOLDS, Splitter
+from dragpush.fitting.trainer import learn
+from dragpush.inputs.documents import Documents
+from dragpush.options import options_from
+from dragpush.training import prepare
+
+_BYTES_PER_SCORE = 32
+_FEWEST_TEXTS = 10
+
+
+class Doubt(NamedTuple):
+    row: int  # from 0
+    label: Any
+    suggested: Any
+    confidence: float  # in the suggestion
+
+
+def audit(texts: Documents, labels: Iterable[Any], **options: Any) -> list[Doubt]:
+    """The documents that a model trained on the others labels differently, most doubtful first.
+
+    It takes the arguments and the options of `train`.
+    """
+    settings = options_from(options)
+    documents, examples = prepare(texts, labels, settings)
+    needed = _BYTES_PER_SCORE * len(documents) * len(examples.names)
+    if needed > max(settings.budget.usable, 2**28):
+        raise DragpushError(
+            f"Auditing {len(documents):,} documents with {len(examples.names):,} labels needs "
+            f"{needed / 1e9:,.1f} GB. Audit a part at a time, or raise memory."
+        )
+    corpus = count_corpus(documents, settings)
+    copies = find_copies(corpus, settings.threads)
+    splitter = Splitter(copies, examples.labels, examples.context, settings.seed)
+    splitter.counted[:] = True  # each copy may have its own wrong label
+    splits = splitter.folds(FOLDS)
+    if np.count_nonzero(~copies.repeats) < _FEWEST_TEXTS or not splits:
+        raise DragpushError("There are too few documents to check their labels against each other.")
+    learned = learn(corpus, examples, settings, splits, None)
+    policy, _, _, scored = calibrate(learned, examples, splitter.units)
+    answers, given = answer(scored, policy), examples.labels.take(learned.held_out)
+    # Doubt about noise or an odd text gives every label a share, which would blur the ranking.
+    plain = policy._replace(calibration=policy.calibration._replace(trust=1.0, usual=Usual()))
+    table = probabilities_of(scored, plain)
+
+    has = np.zeros(table.shape, bool)
+    has[given.owners, given.ids] = True
+    # The least likely claim of the labels: that one applies or, with several, that one does not.
+    likelihood = np.where(has, table, 1 - table if policy.multilabel else 1).min(axis=1)
+    differs = np.flatnonzero(~answers.labels.same_as(given))
+    order = differs[
+        np.argsort((likelihood / answer(scored, plain, table).confidence)[differs], kind="stable")
+    ]
+    spelled = (
+        spell_out(s.take(order), examples.names, policy.multilabel) for s in (given, answers.labels)
+    )
+    rows = examples.rows[learned.held_out[order]].tolist()
+    return list(map(Doubt, rows, *spelled, answers.confidence[order].tolist()))

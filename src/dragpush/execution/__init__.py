@@ -1,0 +1,1 @@
+"""Where and when work runs: threads, partitions, spilling, budgets and progress."""

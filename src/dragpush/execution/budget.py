@@ -1,0 +1,71 @@
+"""How training divides the memory that it may use."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+_PROGRAM_BYTES = 400_000_000  # Python, the libraries and the kernels
+_PER_BYTE_OF_TEXT = 24  # at the peak of training in memory
+_PER_TERM = 200  # its spelling, its place in the indexes, and its statistics
+_FEWEST_TERMS = 2**19
+_PARTITION_BYTES = 2**21, 2**25
+_DENSE_LABELS = 64  # always; so many are learned at once anyway
+_SPARSE_LABELS = 500  # and from so many on, never
+_LARGEST_DENSE_TABLE = 2**31
+
+
+class Budget(NamedTuple):
+    usable: int  # bytes
+
+    @staticmethod
+    def of(memory: int | None) -> "Budget":
+        """By default, half of what the machine or the container has."""
+        allowed = memory or memory_limit() // 2
+        return Budget(max(allowed - _PROGRAM_BYTES, allowed // 4))
+
+    @property
+    def text_in_memory(self) -> int:
+        """More bytes of text than this are learned from disk."""
+        return self.usable // _PER_BYTE_OF_TEXT
+
+    @property
+    def partition_bytes(self) -> int:
+        least, most = _PARTITION_BYTES
+        return min(max(self.text_in_memory // 16, least), most)
+
+    @property
+    def sparse_entries(self) -> int:
+        """For a statistic of each term and label that meet."""
+        return max(self.usable // 100, 8 * _FEWEST_TERMS)
+
+    def most_terms(self, labels: int, bytes_per_weight: int) -> int:
+        per_term = _PER_TERM + bytes_per_weight * min(labels, _DENSE_LABELS)
+        return max(self.usable // 2 // per_term, _FEWEST_TERMS)
+
+    def calls_for_sparse_table(self, terms: int, labels: int) -> bool:
+        room = min(max(self.usable // 3, 4 * _FEWEST_TERMS * _DENSE_LABELS), _LARGEST_DENSE_TABLE)
+        return labels >= _SPARSE_LABELS or (labels > _DENSE_LABELS and 4 * terms * labels > room)
+
+
+@cache
+def memory_limit(
+    groups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")
+) -> int:
+    """The machine's memory, or the lowest limit of a control group that this process is in."""
+    files = [groups / "memory.max", groups / "memory/memory.limit_in_bytes"]
+    with suppress(OSError):
+        for line in own.read_text("utf-8").splitlines():
+            group = Path(line.split(":", 2)[-1].lstrip("/"))
+            for level in (group, *group.parents):
+                files += [
+                    groups / level / "memory.max",
+                    groups / "memory" / level / "memory.limit_in_bytes",
+                ]
+    limits = [int(psutil.virtual_memory().total)]
+    for file in files:
+        with suppress(OSError, ValueError):  # there is no such group, or it says "max"
+            limits.append(int(file.read_bytes()))
+    return min(limits)

@@ -1,0 +1,174 @@
+"""Selects and weighs a corpus's terms, by the labels of some of its documents."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from dragpush.execution.partitions import Partitioned
+from dragpush.execution.threads import map_in_order
+from dragpush.features.class_statistics import (
+    ClassSummer,
+    Totals,
+    classes_of,
+    information_gain,
+    unevenness,
+)
+from dragpush.features.corpus import Corpus, TermCounts
+from dragpush.features.counting import renumber_terms
+from dragpush.features.featurizer import Featurizer
+from dragpush.features.selection import dropped_words, select_terms
+from dragpush.features.style import LONG
+from dragpush.features.usage import moments_of
+from dragpush.features.vocabulary import subset
+from dragpush.features.weighting import (
+    Weighting,
+    class_aware,
+    drop_faint,
+    inverse_frequencies,
+    weigh,
+)
+from dragpush.jit.arrays import Doubles, Flags, Floats, Ids
+from dragpush.options import Options
+from dragpush.sparse.id_lists import IdLists
+from dragpush.sparse.renumbering import new_ids_for
+from dragpush.sparse.rows import Rows, in_parts, trimmed
+from dragpush.text.pieces import NO_PIECES
+
+_FAINTEST, _FAINT_SHARE = 0.02, 0.25
+
+
+class Weighed(NamedTuple):
+    partitioned: Partitioned[Rows]
+    terms: int
+    words: int  # of those, the whole words
+    featurizer: Callable[[], Featurizer]  # built only if asked for: a fold needs none
+    moments: Callable[[], Floats]  # likewise, and only once
+    dropped: bytes  # a term list of the commonest words that were not selected
+
+    @property
+    def rows(self) -> Rows:
+        """For a corpus that is whole."""
+        return self.partitioned.local().get(0)
+
+
+def uses_labels(corpus: Corpus, options: Options) -> bool:
+    return corpus.style.pieces != NO_PIECES or options.max_features is not None
+
+
+def weigh_corpus(
+    corpus: Corpus,
+    labels: IdLists | None,
+    options: Options,
+    included: Flags | None = None,
+    consume: bool = False,
+    thin: bool = False,
+    hidden: Flags | None = None,
+) -> Weighed:
+    """Only the labels of the `included` documents are read. `consume` overwrites the counts.
+
+    `thin` lets it leave out values too small to teach anything, of which long texts have many.
+    A featurizer that may be saved is given `hidden` terms, which it leaves out and counts as
+    unknown ones. It also keeps its stems.
+    """
+    frequencies, documents, count = corpus.frequencies, len(corpus.keys), len(corpus.frequencies)
+    gain: Doubles | None = None
+    spread: Floats = np.ones(count, np.float32)
+    if labels is not None and uses_labels(corpus, options):
+        by_class = _class_counts(corpus, labels, included, options)
+        if options.max_features:
+            gain = information_gain(*by_class, count)
+        if corpus.style.pieces != NO_PIECES:
+            spread = unevenness(*by_class, count)
+        del by_class
+
+    allowed = np.ones(count, bool) if hidden is None else ~hidden
+    kept = select_terms(corpus, allowed, gain, options)
+    unknown = 0.0
+    if corpus.style.pieces == NO_PIECES:
+        factors = inverse_frequencies(frequencies, documents)
+    else:
+        factors = class_aware(frequencies, documents, spread)
+        if len(kept) == allowed.sum():  # or else a term that the model lacks may be a common one
+            unknown = float(np.median(factors[frequencies == frequencies.min()]))
+    new_ids = None
+    if len(kept) < count:
+        new_ids, factors = new_ids_for(kept, count), factors[kept]
+    first_piece, first_phrase = np.searchsorted(kept, corpus.lexicon.bounds).tolist()
+    weighting = Weighting(
+        factors, options.sublinear_tf, first_piece, first_phrase, corpus.style.piece_length, unknown
+    )
+    in_memory = corpus.counts.is_whole
+    weigher = _Weigher(
+        new_ids,
+        corpus.lexicon.bounds,
+        weighting,
+        thin=thin and corpus.style is LONG,
+        consume=consume and in_memory,
+        threads=options.threads if in_memory else 1,
+    )
+    partitioned = corpus.counts.mapped("Weighing documents", weigher.rows_of)
+
+    @cache
+    def featurizer() -> Featurizer:
+        alphabet, whole = corpus.lexicon.alphabet, len(kept) == count
+        terms = corpus.terms if whole else subset(corpus.terms, kept)
+        stemming = corpus.stemming
+        if stemming and hidden is not None:
+            stemming = stemming.keeping(corpus.unstemmed, terms.words)
+        return Featurizer(alphabet, stemming, terms, weighting, corpus.lexicon if whole else None)
+
+    moments = cache(partial(moments_of, partitioned, len(kept)))
+    return Weighed(
+        partitioned,
+        len(kept),
+        first_piece,
+        featurizer,
+        moments,
+        dropped_words(corpus, kept, allowed, options),
+    )
+
+
+def _class_counts(
+    corpus: Corpus, labels: IdLists, included: Flags | None, options: Options
+) -> Totals:
+    """For each class, in how many of its documents each term occurs."""
+    included = np.ones(labels.documents, bool) if included is None else included
+    classes, count = classes_of(labels, included)
+    summing = ClassSummer(count, len(corpus.frequencies), True, options.budget.sparse_entries)
+    parts = [classes.part(span) for span in corpus.counts.spans]
+    return corpus.counts.merged(partial(summing.over, attrgetter("rows")), summing.merge, parts)
+
+
+class _Weigher(NamedTuple):
+    """Turns one partition's counts into rows."""
+
+    new_ids: Ids | None
+    bounds: tuple[int, int]  # the first piece and the first phrase, by the old ids
+    weighting: Weighting
+    thin: bool
+    consume: bool
+    threads: int | None
+
+    def rows_of(self, counts: TermCounts) -> Rows:
+        rows = counts.rows
+        if not self.consume:
+            moves = self.thin or self.new_ids is not None
+            terms = rows.terms.copy() if moves else rows.terms
+            rows = Rows(rows.offsets.copy(), terms, rows.values.copy())
+        misses = np.zeros((len(rows.offsets) - 1, 2), np.float32)
+        misses[: len(counts.misses)] = counts.misses
+
+        def weigh_part(job: tuple[Rows, Floats]) -> None:
+            if self.new_ids is not None:
+                renumber_terms(job[0], self.new_ids, self.bounds, job[1])
+            weigh(*job, self.weighting)
+
+        parts = in_parts(rows)
+        own_misses = np.split(misses, np.cumsum([len(part.offsets) - 1 for part in parts[:-1]]))
+        list(map_in_order(weigh_part, list(zip(parts, own_misses, strict=True)), self.threads))
+        if self.thin or self.new_ids is not None:
+            drop_faint(rows, _FAINTEST * self.thin, _FAINT_SHARE)
+        return trimmed(rows)

@@ -1,0 +1,62 @@
+"""What a model remembers of its training documents, so that updates can do without them."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import starmap
+from typing import NamedTuple
+
+import numpy as np
+
+from dragpush.execution.partitions import Partitioned
+from dragpush.jit.arrays import Doubles, Flags, Floats, Integers
+from dragpush.jit.kernel import kernel
+from dragpush.sparse.rows import Rows, take_rows
+
+
+class Usage(NamedTuple):
+    moments: Floats  # terms × 2: each term's values summed over the documents, and their squares
+    dropped: bytes  # a term list of words that selection left out, which are not to pass for new
+
+    @property
+    def mass(self) -> Floats:
+        return self.moments[:, 1]
+
+
+def moments_of(partitioned: Partitioned[Rows], terms: int, marks: Flags | None = None) -> Floats:
+    """Over the marked documents, or over all."""
+    if marks is None:
+        return partitioned.merged(partial(_moments_on, terms), np.add.reduce).astype(np.float32)
+    return partitioned.over_marked(marks, partial(_marked_moments, terms), np.add.reduce).astype(
+        np.float32
+    )
+
+
+def support_of(moments: Floats) -> Floats:
+    """For each term, how well the training documents vouch for it: 0 if none has it, hardly more
+    if one does, and near 1 if many do."""
+    documents = documents_with(moments)
+    return np.asarray(np.maximum(documents - 0.8, 0) / (documents + 2))
+
+
+def documents_with(moments: Floats) -> Floats:
+    """For each term, about how many documents have it; exactly so if its values are equal."""
+    sums, squares = moments.T
+    return np.asarray(sums * sums / np.maximum(squares, np.float32(1e-12)))
+
+
+def _marked_moments(terms: int, parts: Iterable[tuple[Rows, Integers]]) -> Doubles:
+    return _moments_on(terms, starmap(take_rows, parts))
+
+
+def _moments_on(terms: int, parts: Iterable[Rows]) -> Doubles:
+    moments = np.zeros((terms, 2))
+    for rows in parts:
+        _add_moments(rows, moments)
+    return moments
+
+
+@kernel
+def _add_moments(rows: Rows, moments: Doubles) -> None:
+    for i in range(len(rows.terms)):
+        moments[rows.terms[i], 0] += rows.values[i]
+        moments[rows.terms[i], 1] += rows.values[i] * rows.values[i]

@@ -1,1 +1,0 @@
-"""Users' tables in and out, and the model file."""

@@ -1,0 +1,135 @@
+"""Learning with several workers at once, each on its own documents.
+
+Centroids are sums, which merge exactly. Exact DragPushing goes in rounds of CoCoA+ (Ma and others,
+"Adding vs. Averaging in Distributed Primal-Dual Optimization", 2015). With P workers, its local
+problem is the ordinary one with P times the cost, and adding the workers' updates comes to taking
+the mean of their tables. So the learner needs no change.
+"""
+
+import math
+from collections import deque
+from copy import copy, deepcopy
+from dataclasses import replace
+from functools import partial
+from operator import itemgetter
+from typing import Any, cast
+
+import numpy as np
+
+from dragpush.execution.partitions import Partitioned, Runner
+from dragpush.execution.progress import report
+from dragpush.fitting.passes import Blocks, Fitted, run_pass
+from dragpush.jit.arrays import Flags, Floats
+from dragpush.learners.centroid import Centroid
+from dragpush.learners.exact import DEFAULT_PASSES, Ascent, Exact
+from dragpush.learners.learner import Task
+from dragpush.options import Options
+from dragpush.sparse.id_lists import IdLists
+from dragpush.sparse.rows import Rows
+from dragpush.sparse.table import DenseTable, Linear, table_of
+
+SHARED_METHODS = ("exact", "centroid")
+
+
+def fit_on_workers(
+    rows: Partitioned[Rows],
+    labels: IdLists,
+    weights: Floats,
+    task: Task,
+    options: Options,
+    held_out: Flags | None,
+    resume: bool,
+) -> Fitted:
+    runner, spans, workers = rows.runner, rows.spans, len(rows.spans)
+    held = np.zeros(len(weights), bool) if held_out is None else held_out
+    everything = rows.on_workers(
+        Blocks, [labels.part(s) for s in spans], [weights[s] for s in spans]
+    )
+
+    def each_worker(job: Any, *arguments: list[Any]) -> list[Any]:
+        per_worker = zip(*arguments, strict=True)
+        return [runner.submit(worker, job, *own) for worker, own in enumerate(per_worker)]
+
+    first = each_worker(Blocks.only, everything, [~held[span] for span in spans])
+    # A term that one worker has alone moves P times less in a round.
+    slowdown = math.ceil(math.sqrt(workers))
+    rounds = options.passes_or(DEFAULT_PASSES * slowdown) if options.method == "exact" else 0
+    options = replace(options.with_cost_times(workers), passes=rounds)
+    started = runner.merge(each_worker(partial(_start, task, options), first), _add_sums)
+    linear = runner.submit(0, _initial_weights, started)
+    ascents = each_worker(_ascent_of, [task] * workers, [options] * workers)
+    done, total = 0, rounds + resume * (1 + slowdown)
+
+    def run(blocks: list[Any], count: int) -> None:
+        nonlocal ascents, linear, done
+        for _ in range(count):
+            seeds = [[options.seed, done, worker] for worker in range(workers)]
+            results = each_worker(_round, blocks, ascents, [linear] * workers, seeds)
+            ascents = each_worker(itemgetter(0), results)
+            linear = _mean(runner, each_worker(itemgetter(1), results))
+            runner.result(runner.submit(0, _bias_of, linear))  # so that rounds do not pile up
+            done += 1
+            report("Learning", done / total)
+
+    run(first, rounds)
+    scored = each_worker(
+        Blocks.scores, everything, [held[span] for span in spans], [linear] * workers
+    )
+    scores = np.concatenate([runner.result(handle) for handle in scored])
+    if resume:
+        run(each_worker(Blocks.only, everything, [held[span] for span in spans]), 1)
+        run(everything, slowdown)
+    return Fitted(_copied(runner.result(linear)), scores)
+
+
+def _start(task: Task, options: Options, blocks: Blocks) -> Exact | Centroid:
+    learner = (Exact if options.method == "exact" else Centroid)(task, options)
+    for block in blocks:
+        learner.start(block)
+    return learner
+
+
+def _add_sums(pair: list[Exact | Centroid]) -> Exact | Centroid:
+    total = copy(pair[0])
+    total.class_sums = pair[0].class_sums.plus(pair[1].class_sums)
+    return total
+
+
+def _initial_weights(started: Exact | Centroid) -> Linear:
+    learner = deepcopy(started)
+    learner.next_pass()
+    return learner.finish()
+
+
+def _ascent_of(task: Task, options: Options) -> Ascent:
+    return Exact(task._replace(terms=0), options).ascent
+
+
+def _round(
+    blocks: Blocks, ascent: Ascent, linear: Linear, seed: list[int]
+) -> tuple[Ascent, Linear]:
+    ascent, linear, random = deepcopy(ascent), _copied(linear), np.random.default_rng(seed)
+    deque(run_pass(partial(ascent.step, linear), blocks, len(linear.bias), random), maxlen=0)
+    return ascent, linear
+
+
+def _mean(runner: Runner, linears: list[Any]) -> Any:
+    return runner.submit(0, _divided, runner.merge(linears, _add_weights), len(linears))
+
+
+def _add_weights(pair: list[Linear]) -> Linear:
+    left, right = (cast(DenseTable, linear.table) for linear in pair)
+    return Linear(left._replace(cells=left.cells + right.cells), pair[0].bias + pair[1].bias)
+
+
+def _divided(linear: Linear, count: int) -> Linear:
+    table, share = cast(DenseTable, linear.table), np.float32(1 / count)
+    return Linear(table._replace(cells=table.cells * share), linear.bias * share)
+
+
+def _copied(linear: Linear) -> Linear:
+    return Linear(table_of(cast(DenseTable, linear.table).matrix), linear.bias.copy())
+
+
+def _bias_of(linear: Linear) -> Floats:
+    return linear.bias

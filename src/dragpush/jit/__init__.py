@@ -1,0 +1,1 @@
+"""Compiling functions with Numba: the decorators, their cache, and vector instructions."""

@@ -1,0 +1,1 @@
+"""Labels that a person gives: the marks of a review, and corrected sheets."""

@@ -1,0 +1,1 @@
+"""`predict` on streams of rows and on folders of files."""

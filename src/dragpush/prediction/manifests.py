@@ -1,0 +1,99 @@
+"""A folder of outputs that remembers how each was made, so that a run can resume safely."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from dragpush.errors import DragpushError
+from dragpush.storage.atomic import replacing
+
+_RECORDS, _MANIFEST = ".dragpush", ".receipt"
+
+
+class Provenance(msgspec.Struct, frozen=True):
+    """All that an output depends on."""
+
+    source: str
+    source_state: tuple[int, ...]
+    settings: str = msgspec.field(name="recipe")
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    output_state: tuple[int, ...]
+    counts: tuple[int, ...]
+    provenance: Provenance = msgspec.field(name="making")
+
+
+def provenance_of(source: Path, settings: str) -> Provenance:
+    # A tool that rewrites a file can put its time of modification back, but not its time of change.
+    state = (*_state_of(source), source.stat().st_ctime_ns)
+    return Provenance(source.resolve().as_uri(), state, settings)
+
+
+class Output(NamedTuple):
+    folder: Path
+    name: Path  # within the folder
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.name
+
+    def manifest(self) -> Manifest | None:
+        """None unless the file is there, just as it was written."""
+        with suppress(OSError, msgspec.DecodeError):
+            manifest = msgspec.json.decode((self._records / _MANIFEST).read_bytes(), type=Manifest)
+            if manifest.output_state == _state_of(self.path):
+                return manifest
+        return None
+
+    def check_free_for(self, provenance: Provenance) -> None:
+        manifest = self.manifest()
+        if manifest is None and (self.path.exists() or self.path.is_symlink()):
+            reason = "is not as predict wrote it"
+        elif manifest and manifest.provenance.source != provenance.source:
+            reason = "was made from another file"
+        else:
+            return
+        raise DragpushError(
+            f"{self.path} {reason}, and would be lost. Move it away, or name another folder."
+        )
+
+    def begin(self, provenance: Provenance) -> Path:
+        """Clear away an outdated output and what a killed run left. Returns where to write."""
+        self.check_free_for(provenance)
+        self.path.unlink(missing_ok=True)
+        shutil.rmtree(self._records, ignore_errors=True)
+        for folder in (self._records, self.path.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        return self._draft
+
+    def publish(self, provenance: Provenance, counts: tuple[int, ...]) -> None:
+        """The manifest goes first, so that a kill never leaves an output without one."""
+        with replacing(self._records / _MANIFEST) as stream:
+            stream.write(msgspec.json.encode(Manifest(_state_of(self._draft), counts, provenance)))
+        self._draft.replace(self.path)
+
+    @property
+    def _records(self) -> Path:
+        return self.folder / _RECORDS / self.name
+
+    @property
+    def _draft(self) -> Path:
+        return self._records / self.name.name
+
+
+def outputs_in(folder: Path) -> Iterator[Output]:
+    """Those that any run has written."""
+    for manifest in sorted((folder / _RECORDS).rglob(_MANIFEST)):
+        output = Output(folder, manifest.parent.relative_to(folder / _RECORDS))
+        if output.path.exists():
+            yield output
+
+
+def _state_of(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

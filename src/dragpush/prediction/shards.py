@@ -1,0 +1,158 @@
+"""`predict` on many files, with an output for each. A run that was stopped goes on."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import Path
+from typing import NamedTuple
+
+from dragpush.errors import DragpushError, counted, listed, notices, silenced
+from dragpush.execution.progress import listening, tracked
+from dragpush.model import Model
+from dragpush.options import Reading
+from dragpush.prediction.columns import Request
+from dragpush.prediction.manifests import Output, Provenance, outputs_in, provenance_of
+from dragpush.prediction.streams import RowCounts, predict_rows, total
+from dragpush.storage.model_file import Columns
+from dragpush.tables.columns.extraction import pick_text
+from dragpush.tables.formats.folders import data_files
+from dragpush.tables.reading import Batches, read_source
+from dragpush.tables.source import Source
+from dragpush.tables.writing import Plan, output_format
+from dragpush.version import VERSION
+
+
+class Shard(NamedTuple):
+    source: Path
+    outputs: tuple[Output, ...]  # for the rows that are kept, and perhaps for the rest
+
+
+@dataclass(frozen=True)
+class ShardJob:
+    """Called with a shard, here or in another process, it writes that shard's outputs."""
+
+    model: Model
+    model_digest: str
+    columns: Columns
+    request: Request
+    reading: Reading
+    threads: int | None
+
+    def __call__(self, shard: Shard) -> RowCounts:
+        provenances, source = self.provenances(shard), Source(shard.source, self.reading)
+        drafts = [output.begin(provenance) for output, provenance in provenances.items()]
+        batches, plan = read_source(source), Plan(keeps_json_style=True)
+        counts = predict_rows(
+            self.model, batches, self.columns, self.request, drafts, plan, self.threads
+        )._replace(skipped=source.skipped)
+        for output, provenance in provenances.items():
+            output.publish(provenance, counts)
+        return counts
+
+    def provenances(self, shard: Shard) -> dict[Output, Provenance]:
+        settings = VERSION, self.model_digest, self.columns, self.request, self.reading
+        return {
+            output: provenance_of(shard.source, ascii((*settings, role)))
+            for output, role in zip(shard.outputs, ("kept", "rest"), strict=False)
+        }
+
+
+# Like the built-in `map`. The results may come in any order.
+Mapper = Callable[[ShardJob, list[Shard]], Iterable[RowCounts]]
+
+
+class ShardOutcome(NamedTuple):
+    counts: RowCounts
+    shards: int
+    resumed: int  # of those, the ones that an earlier run had finished
+
+
+def predict_shards(
+    model: Model,
+    model_file: Path,
+    paths: Sequence[Path],
+    reading: Reading,
+    text: Sequence[str],
+    request: Request,
+    folders: Sequence[Path],
+    threads: int | None,
+    map_shards: Mapper | None = None,
+) -> ShardOutcome:
+    """The rows that are kept go to the first folder, and the rest to a second, if any."""
+    shards = _shards(paths, folders)
+    with silenced(), listening(None):
+        first = next(iter(Batches([shard.source for shard in shards], reading)))
+    with model_file.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    job = ShardJob(model, digest, pick_text(first, text, model.columns), request, reading, threads)
+
+    done, waiting = _progress_of(job, shards)
+    wanted = {output for shard in shards for output in shard.outputs}
+    if others := [o.path for folder in folders for o in outputs_in(folder) if o not in wanted]:
+        notices.warning(
+            "Left as an earlier run made them, from other files: %s.", listed(others, 3)
+        )
+    fresh = tracked("Sorting files", (map_shards or map)(job, waiting), len(waiting))
+    return ShardOutcome(total([*done, *fresh]), len(shards), len(done))
+
+
+def _progress_of(job: ShardJob, shards: list[Shard]) -> tuple[list[RowCounts], list[Shard]]:
+    """The counts of the shards that are finished, and the other shards."""
+    done, waiting, outdated = [], [], 0
+    for shard in shards:
+        current = []
+        for output, provenance in job.provenances(shard).items():
+            output.check_free_for(provenance)
+            if (manifest := output.manifest()) and manifest.provenance == provenance:
+                current.append(RowCounts(*manifest.counts))
+            elif manifest:
+                outdated += 1
+        if len(current) == len(shard.outputs):
+            done.append(current[0])
+        else:
+            waiting.append(shard)
+    if outdated:
+        notices.warning(
+            "Replacing %s whose model, options or input have changed.", counted(outdated, "output")
+        )
+    return done, waiting
+
+
+def _shards(paths: Sequence[Path], folders: Sequence[Path]) -> list[Shard]:
+    _check_folders(paths, folders)
+    sources: dict[Path, Path] = {}  # by the name of the output
+    for path in paths:
+        files = data_files(path) if path.is_dir() else [path]
+        if str(path) == "-" or not files:
+            raise DragpushError(
+                f"{path} is not a table or a folder of tables, so it has no output of its own. "
+                "Give -o the name of a file."
+            )
+        for file in files:
+            output_format(file)
+            name = file.relative_to(path if path.is_dir() else path.parent)
+            if name in sources:
+                raise DragpushError(
+                    f"{sources[name]} and {file} would both go to {folders[0] / name}. "
+                    "Name a folder that holds them both, or sort them in separate runs."
+                )
+            sources[name] = file
+    return [
+        Shard(file, tuple(Output(folder, name) for folder in folders))
+        for name, file in sources.items()
+    ]
+
+
+def _check_folders(paths: Sequence[Path], folders: Sequence[Path]) -> None:
+    for folder in folders:
+        if folder.exists() and not folder.is_dir():
+            raise DragpushError(
+                f"{folder} is a file. With an output for each input, name a folder."
+            )
+    for inner, outer in [*permutations(folders, 2), *((f, p) for f in folders for p in paths)]:
+        if inner.resolve().is_relative_to(outer.resolve()):
+            raise DragpushError(
+                f"What is written to {inner} would mix with the files of {outer}. "
+                "Name a folder outside it."
+            )

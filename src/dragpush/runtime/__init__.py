@@ -1,1 +1,0 @@
-"""What every layer stands on: kernels, sparse rows, the weight table, threads and errors."""

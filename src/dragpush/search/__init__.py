@@ -1,0 +1,1 @@
+"""Ranked search with relevance feedback."""

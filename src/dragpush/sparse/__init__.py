@@ -1,0 +1,1 @@
+"""Sparse rows, weight tables, and operations on them."""

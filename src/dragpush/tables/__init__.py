@@ -1,0 +1,1 @@
+"""Users' data files, read and written a batch of rows at a time."""

@@ -1,0 +1,150 @@
+"""The texts, label cells and weights in one batch of rows."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dragpush.errors import DragpushError, listed, notices
+from dragpush.inputs.columns import as_list
+from dragpush.inputs.documents import join_columns
+from dragpush.inputs.labels import Encoded, encode_labels, join_labels
+from dragpush.inputs.texts import Texts
+from dragpush.inputs.weights import as_weights
+from dragpush.jit.arrays import Doubles, Flags
+from dragpush.storage.model_file import Columns
+from dragpush.tables.columns.label_cells import from_indicators
+from dragpush.tables.columns.roles import choose_columns, choose_text, require
+from dragpush.tables.sheet import Sheet, cells_of, plain_cells
+
+
+class Extras(NamedTuple):
+    """The other columns that training reads, each named as its option is."""
+
+    weight: str | None = None
+    time: str | None = None
+    group: str | None = None
+
+    @property
+    def options(self) -> dict[str, str]:
+        """For each column that is named, its option."""
+        return {name: f"--{option}" for option, name in self._asdict().items() if name}
+
+
+class Cells(NamedTuple):
+    """What some rows hold besides their text. An extra column that is not read gives no cells."""
+
+    labels: Encoded  # not yet split or merged
+    weights: Doubles
+    times: list[Any]
+    groups: list[Any]
+
+
+NO_EXTRAS = Extras()
+
+
+def pick_text(first: Sheet, text: Sequence[str], remembered: Columns | None) -> Columns:
+    """The text columns that the user gave, or that a model remembers, or the evident ones."""
+    text = text or _recalled(first, remembered).text
+    if not text:
+        text = choose_text(first)
+        notices.warning("Reading the text from %s.", listed(text))
+    return Columns(tuple(text))
+
+
+def pick_columns(
+    first: Sheet,
+    text: Sequence[str],
+    label: Sequence[str],
+    extras: Extras = NO_EXTRAS,
+    remembered: Columns | None = None,
+    partial: bool = False,
+) -> Columns:
+    """Like `pick_text`, with the label columns. `partial` says that the file has more rows."""
+    recalled = _recalled(first, remembered)
+    text, label = text or recalled.text, label or recalled.label
+    if not text or not label:
+        text, label = choose_columns(first, text, label, extras.options, partial)
+        notices.warning(
+            "Reading the text from %s and the label from %s.", listed(text), listed(label)
+        )
+    for name in label:
+        cells = first.find(name)
+        if cells is not None and any(first.find(other) is cells for other in text):
+            raise DragpushError(f'The column "{name}" cannot be both the text and the label.')
+    return Columns(tuple(text), tuple(label))
+
+
+def requiring(
+    batches: Iterable[Sheet], columns: Columns, extras: Extras = NO_EXTRAS
+) -> Iterator[Sheet]:
+    """The same batches, or an error for a file that lacks one of the columns."""
+    wanted = dict.fromkeys(columns.label, "--label") | dict.fromkeys(columns.text, "--text")
+    wanted |= extras.options
+    unseen: dict[str, Sheet] = {}  # each with the first batch of the file that lacks it so far
+
+    def refuse_unseen() -> None:
+        for name, first in unseen.items():
+            require(first, name, wanted[name])
+
+    for batch in batches:
+        if not batch.start:
+            refuse_unseen()
+            unseen = dict.fromkeys(wanted, batch) if len(batch) else {}
+        unseen = {name: first for name, first in unseen.items() if batch.find(name) is None}
+        # A field of JSON may first turn up late, but a mistyped --text should not cost a long run.
+        if batch.uniform or unseen.keys() >= set(columns.text):
+            refuse_unseen()
+        yield batch
+    refuse_unseen()
+
+
+def extract(batch: Sheet, columns: Columns, extras: Extras) -> tuple[Texts, Cells]:
+    texts = texts_of(batch, columns)
+    weights = _weights_of(batch, extras.weight, texts.blank()) if extras.weight else np.zeros(0)
+    times, groups = (plain_cells(cells_of(batch, name)) if name else [] for name in extras[1:])
+    if times:  # a row without text, such as one of totals, is skipped anyway
+        times = [None if blank else time for time, blank in zip(times, texts.blank(), strict=True)]
+    return texts, Cells(label_cells_of(batch, columns), weights, times, groups)
+
+
+def join_cells(parts: Sequence[Cells]) -> Cells:
+    return Cells(
+        join_labels([part.labels for part in parts]),
+        np.concatenate([np.zeros(0), *(part.weights for part in parts)]),
+        [time for part in parts for time in part.times],
+        [group for part in parts for group in part.groups],
+    )
+
+
+def texts_of(batch: Sheet, columns: Columns) -> Texts:
+    return join_columns([batch.with_spill(cells_of(batch, name)) for name in columns.text])
+
+
+def label_cells_of(batch: Sheet, columns: Columns) -> Encoded:
+    """Not yet split or merged, because that depends on the cells of all the batches."""
+    cells = {name: cells_of(batch, name) for name in columns.label}
+    if len(cells) > 1:
+        return from_indicators(cells, batch.start)
+    return encode_labels(cells[columns.label[0]], len(batch))
+
+
+def _weights_of(batch: Sheet, name: str, without_text: Flags) -> Doubles:
+    """A row without text is skipped anyway, so its cell may hold anything."""
+    cells = as_list(require(batch, name, "--weight"), name)
+    return as_weights(
+        [1 if skipped else cell for cell, skipped in zip(cells, without_text, strict=True)],
+        lambda row: f'{batch.source}, data row {batch.start + row + 1}: the weight in "{name}"',
+    )
+
+
+def _recalled(sheet: Sheet, columns: Columns | None) -> Columns:
+    """A model's columns mean nothing where either file had no names, or this one has no choice."""
+    if columns is None or not sheet.named:
+        return Columns()
+    found = [sheet.find(name) is not None for name in columns.text]
+    if len(sheet.columns) == 1 and found != [True]:
+        return Columns()
+    unnamed = any(re.fullmatch(r"column \d+", name) for name in columns.text)
+    return Columns() if unnamed and not found[0] else columns

@@ -1,0 +1,145 @@
+"""Which columns hold the text and the label, when the user does not say."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from dragpush.errors import DragpushError, listed
+from dragpush.inputs.columns import as_list
+from dragpush.inputs.times import is_date
+from dragpush.tables.columns.label_cells import YES_NO
+from dragpush.tables.names import LABEL_NAMES, OUTPUT_NAME, TEXT_ORDER, is_prose, loosely
+from dragpush.tables.sheet import Column, Sheet
+
+_SAMPLE = 2000
+
+
+class _Profile(NamedTuple):
+    name: str
+    key: str  # the name, as it is compared with the usual ones
+    letters: float  # per filled cell
+    words: float
+    is_yes_no: bool
+    is_categorical: bool
+
+
+def require(sheet: Sheet, name: str, option: str) -> Column:
+    """The named column, or an error that suggests another for that option."""
+    if (column := sheet.find(name)) is not None:
+        return column
+    guesses = []
+    if option in ("--text", "--label"):
+        guesses = (_likely_texts if option == "--text" else _likely_labels)(_profiles(sheet))
+    raise DragpushError(
+        f'{sheet.source} has no column "{name}". {_its_columns(sheet)} '
+        + (f"Try {option} {shlex.quote(guesses[0])}." if guesses else f"Name one with {option}.")
+    )
+
+
+def choose_columns(
+    sheet: Sheet, text: Sequence[str], label: Sequence[str], others: Iterable[str], partial: bool
+) -> tuple[list[str], list[str]]:
+    """The text columns and the label columns: those given, or else the evident ones."""
+    taken = {loosely(name) for name in (*text, *label, *others)}
+    free = [profile for profile in _profiles(sheet, partial) if profile.key not in taken]
+    if not label:
+        spare = [] if text else _likely_texts([p for p in free if p.key not in LABEL_NAMES])
+        label = _evident_labels(sheet, [profile for profile in free if profile.name not in spare])
+        free = [profile for profile in free if profile.name not in label]
+    return list(text) or _some_text(sheet, free), list(label)
+
+
+def choose_text(sheet: Sheet) -> list[str]:
+    return _some_text(sheet, _profiles(sheet))
+
+
+def other_labels(sheet: Sheet) -> list[str]:
+    """Columns whose values repeat as labels do."""
+    return [profile.name for profile in _profiles(sheet) if profile.is_categorical]
+
+
+def date_column(sheet: Sheet) -> str | None:
+    """The first column that evidently holds dates, and not all the same one."""
+    for name, column in zip(sheet.names, sheet.columns, strict=True):
+        cells = [cell for cell in _spread_sample(column, 20) if cell]
+        if sum(map(is_date, cells)) > 0.9 * len(cells) and len(set(map(str, cells))) > 1:
+            return name
+    return None
+
+
+def _its_columns(sheet: Sheet) -> str:
+    hint = " If that is a row of data, use --no-header." * any(map(is_prose, sheet.headings))
+    return f"Its columns are: {listed(sheet.names)}.{hint}"
+
+
+def _some_text(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
+    if names := _likely_texts(profiles):
+        return names
+    raise DragpushError(
+        f"{sheet.source} has no evident text column. {_its_columns(sheet)} Name one with --text."
+    )
+
+
+def _evident_labels(sheet: Sheet, profiles: list[_Profile]) -> list[str]:
+    candidates = _likely_labels(profiles)
+    indicators = [profile.name for profile in profiles if profile.is_yes_no]
+    if len(candidates) == 1:
+        return candidates
+    if candidates and set(candidates) <= set(indicators):
+        return indicators
+    if candidates:
+        raise DragpushError(
+            f"In {sheet.source}, any of these could be the label: {listed(candidates)}. "
+            f"Choose one, as in --label {shlex.quote(candidates[0])}."
+        )
+    raise DragpushError(
+        f"{sheet.source} has no evident label column. {_its_columns(sheet)} Name one with --label."
+    )
+
+
+def _likely_texts(profiles: list[_Profile]) -> list[str]:
+    worded = [profile for profile in profiles if profile.letters > 0]
+    wordiest = max(worded, key=lambda p: (not p.is_categorical, p.letters), default=None)
+    named = [profile for name in TEXT_ORDER for profile in worded if profile.key == name]
+    # A "subject" with a few short values is a category, and may well give the label away.
+    prose = [profile for profile in named if not profile.is_categorical or profile.words > 3]
+    # A column that is blank in the sample may be filled further on.
+    others = [wordiest] if wordiest else [p for p in profiles if p.key in TEXT_ORDER]
+    return [profile.name for profile in prose or named or others]
+
+
+def _likely_labels(profiles: list[_Profile]) -> list[str]:
+    for candidates in (
+        [profile for profile in profiles if profile.key in ("label", "labels")],
+        [profile for profile in profiles if profile.key in LABEL_NAMES],
+        [profile for profile in profiles if profile.is_categorical],
+    ):
+        if candidates:
+            return [profile.name for profile in candidates]
+    return []
+
+
+def _profiles(sheet: Sheet, partial: bool = False) -> list[_Profile]:
+    """If the sheet is only the start of a file, which may be sorted, a label need not vary."""
+    profiles = []
+    for name, column in zip(sheet.names, sheet.columns, strict=True):
+        key = loosely(name)
+        if OUTPUT_NAME.fullmatch(key):  # learning from these would be circular
+            continue
+        sample = _spread_sample(column)
+        cells = [text for cell in sample if cell is not None and (text := str(cell)[:200].strip())]
+        strings = [cell[:200] for cell in sample[::8] + sample[:8] if isinstance(cell, str)]
+        letters = sum(sum(map(str.isalpha, cell)) for cell in strings) / max(len(strings), 1)
+        words = sum(len(cell.split()) for cell in strings) / max(len(strings), 1)
+        is_yes_no = bool(cells) and {cell.lower() for cell in cells} <= YES_NO.keys()
+        repeats = (1 if partial else 2) <= len(set(cells)) <= len(cells) / 2
+        profiles.append(_Profile(name, key, letters, words, is_yes_no, repeats))
+    return profiles
+
+
+def _spread_sample(column: Column, most: int = _SAMPLE) -> list[object]:
+    """From all over the column, because files are often sorted by label."""
+    rows = range(0, len(column), 1 + len(column) // most)
+    if isinstance(column, list):
+        return [column[row] for row in rows]
+    return [cell for row in rows for cell in as_list(column.slice(row, 1), "a column")]

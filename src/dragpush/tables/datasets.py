@@ -1,0 +1,157 @@
+"""From data files to the texts, labels and weights that they hold."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from dragpush.errors import DragpushError, listed, notices
+from dragpush.execution.overlap import peeked
+from dragpush.inputs.context import Context, context_of
+from dragpush.inputs.documents import joined
+from dragpush.inputs.labels import Encoded, loose_spelling
+from dragpush.inputs.stored_texts import Collector
+from dragpush.inputs.texts import Texts
+from dragpush.jit.arrays import Doubles
+from dragpush.options import Options
+from dragpush.storage.model_file import Columns, Contents
+from dragpush.tables.columns.corrected import CorrectedSheets, originals_first
+from dragpush.tables.columns.extraction import (
+    NO_EXTRAS,
+    Cells,
+    Extras,
+    extract,
+    join_cells,
+    pick_columns,
+    pick_text,
+    requiring,
+    texts_of,
+)
+from dragpush.tables.columns.label_cells import Splitting, split_cells, tidied
+from dragpush.tables.columns.roles import date_column, other_labels
+from dragpush.tables.sheet import Sheet, cells_of, plain_cells
+
+_MOST_DATES = 50_000
+_SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
+
+
+class Labelled(NamedTuple):
+    texts: Texts
+    labels: Encoded
+    weights: Doubles | None
+    columns: Columns
+    context: Context
+    dates: tuple[str, list[Any]] | None = None  # an evident column's name and its first cells
+
+
+def unlabelled(batches: Iterable[Sheet], text: Sequence[str]) -> Texts:
+    (first,), batches = peeked(batches, 1)
+    columns = pick_text(first, text, None)
+    return joined([texts_of(batch, columns) for batch in requiring(batches, columns)])
+
+
+def labelled(
+    batches: Iterable[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    splitting: Splitting,
+    remembered: Columns | None = None,
+) -> Labelled:
+    _, columns, batches = with_labels(batches, text, label, NO_EXTRAS, remembered)
+    texts, cells = zip(*(extract(batch, columns, NO_EXTRAS) for batch in batches), strict=True)
+    return assembled(joined(list(texts)), cells, columns, splitting)
+
+
+def labelled_for(
+    model: Contents,
+    batches: Iterable[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    separator: str | None,
+) -> Labelled:
+    """Read as the model's training file was, unless told otherwise."""
+    return labelled(batches, text, label, splitting_for(model, separator), model.origin.columns)
+
+
+def splitting_for(model: Contents, separator: str | None) -> Splitting:
+    several = model.policy.multilabel or bool(separator)
+    return Splitting(several, separator or model.origin.columns.label_separator, model.labels)
+
+
+def for_training(
+    batches: Iterable[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    options: Options,
+    separator: str | None,
+    extras: Extras = NO_EXTRAS,
+) -> Labelled:
+    """Texts that are too many for the memory budget go to disk as they are read."""
+    first, columns, batches = with_labels(
+        originals_first(batches), text, label, extras, None, False
+    )
+    texts, cells = Collector(options.budget.text_in_memory), []
+    corrections, dates = CorrectedSheets(first, columns, extras), list[Any]()
+    dated = None if extras.time else date_column(first)
+    for batch in requiring(map(corrections.relabelled, batches), columns, extras):
+        own_texts, own_cells = extract(batch, columns, extras)
+        texts.add(own_texts)
+        cells.append(own_cells)
+        if dated and len(dates) < _MOST_DATES:
+            dates += plain_cells(cells_of(batch, dated))
+    data = assembled(texts.result(), cells, columns, Splitting(options.multilabel, separator))
+    check_classes(data, first, options.multilabel)
+    if not (chosen := corrections.choose_rows(data.texts, data.labels)):
+        return data._replace(dates=(dated, dates) if dated else None)
+    rows, context = chosen[0], data.context._replace(measured=chosen[1])
+    weights = None if data.weights is None else data.weights[rows]
+    return Labelled(
+        data.texts.take(rows), data.labels.take(rows), weights, data.columns, context.take(rows)
+    )
+
+
+def with_labels(
+    batches: Iterable[Sheet],
+    text: Sequence[str],
+    label: Sequence[str],
+    extras: Extras,
+    remembered: Columns | None,
+    checked: bool = True,
+) -> tuple[Sheet, Columns, Iterator[Sheet]]:
+    """The first batch, the columns picked from it, and all the batches."""
+    (first, *following), batches = peeked(batches, 2)
+    partial = any(batch.start for batch in following)
+    columns = pick_columns(first, text, label, extras, remembered, partial)
+    return first, columns, requiring(batches, columns, extras) if checked else batches
+
+
+def assembled(
+    texts: Texts, cells: Sequence[Cells], columns: Columns, splitting: Splitting
+) -> Labelled:
+    """From all the texts, and the other cells of each batch."""
+    labels, weights, times, groups = join_cells(cells)
+    context = context_of(times or None, groups or None, len(texts))
+    if len(columns.label) == 1:
+        labels, separator = split_cells(labels, columns.label[0], splitting)
+        labels, columns = tidied(labels), Columns(columns.text, columns.label, separator)
+    return Labelled(texts, labels, weights if len(weights) else None, columns, context)
+
+
+def check_classes(data: Labelled, first: Sheet, multilabel: bool | None) -> None:
+    """Training needs two classes. Here the message can name the column, and a better one."""
+    (names, _, in_lists), columns = data.labels, data.columns
+    if len(names) < 2 and not (names and (multilabel or in_lists)):
+        state = f'has only the label "{names[0]}"' if names else "is empty"
+        others = [name for name in other_labels(first) if name not in columns.text]
+        raise DragpushError(
+            f'In {first.source}, the column "{columns.label[0]}" {state}, and training needs '
+            f"two labels or more.{f' Try --label {shlex.quote(others[0])}.' if others else ''}"
+        )
+    if set(map(loose_spelling, names)) <= _SPLIT_NAMES and "file" in first.headings:
+        raise DragpushError(
+            f"The sub-folders of {first.source} ({listed(names)}) look like parts of a data set, "
+            "not labels. Name the one to learn from."
+        )
+    if twins := sorted(
+        {str(name) for name in names} & {str(n)[:-2] for n in names if str(n).endswith(".0")}
+    ):
+        notices.warning('"%s" and "%s.0" are taken as two labels.', twins[0], twins[0])

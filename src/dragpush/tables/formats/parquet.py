@@ -1,0 +1,64 @@
+"""Parquet. Columns stay in Arrow's memory, so they keep their types."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dragpush.errors import DragpushError
+from dragpush.tables.batching import CELL_SIZE, batched
+from dragpush.tables.formats.arrow_cells import as_arrow
+from dragpush.tables.sheet import Sheet
+from dragpush.tables.source import Source
+
+_MOST_ROWS_AT_ONCE = 1024
+_ROW_GROUP_SIZE = 2**25
+
+
+def read_parquet(source: Source) -> Iterator[Sheet]:
+    stream = source.seekable()
+    try:
+        # With a buffer, a row group need not fit in memory.
+        file = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        about = file.metadata
+        size = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+        rows = min(1 + 2**20 * about.num_rows // max(size, 1), _MOST_ROWS_AT_ONCE)
+        parts = file.iter_batches(rows, use_threads=False)
+        for batch in batched(parts, lambda part: part.nbytes + 4 * CELL_SIZE * len(part)):
+            table = pa.Table.from_batches(batch, file.schema_arrow)
+            table.validate(full=True)
+            source.position = max(source.position, stream.tell())
+            yield Sheet(source.name, "parquet", table.column_names, table.columns)
+    except (pa.ArrowException, OSError, ValueError):
+        raise DragpushError(f"{source.name} is damaged, or is not a Parquet file.") from None
+
+
+class ParquetEncoder:
+    def __init__(self, stream: BinaryIO, names: list[str], types: list[pa.DataType]) -> None:
+        self._schema = pa.schema(zip(names, types, strict=True))
+        self._writer = pq.ParquetWriter(stream, self._schema)
+        self._group: list[pa.Table] = []
+
+    def write(self, sheet: Sheet) -> None:
+        if len(sheet):
+            columns = list(map(as_arrow, sheet.columns, self._schema.types))
+            self._group.append(pa.Table.from_arrays(columns, schema=self._schema))
+        if sum(table.nbytes for table in self._group) >= _ROW_GROUP_SIZE:
+            self._flush()
+
+    def finish(self) -> None:
+        self._flush()
+        self._writer.close()
+
+    def abandon(self) -> None:
+        """Left open, the writer would complain when it is collected."""
+        with suppress(pa.ArrowException, OSError):
+            self._writer.close()
+        self._writer.is_open = False
+
+    def _flush(self) -> None:
+        if self._group:
+            self._writer.write_table(pa.concat_tables(self._group))
+            self._group.clear()

@@ -1,0 +1,144 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+import io
+import math
+from typing import Any, BinaryIO
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from dragpush.errors import DragpushError, listed, notices
+from dragpush.tables.extensions import Format
+from dragpush.tables.layout import Record, lay_out
+from dragpush.tables.sheet import Sheet, as_text, plain_cells
+from dragpush.tables.source import Source
+
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 2**20, 2**14, 32_767
+_EXACT = 10**15  # spreadsheets keep 15 digits
+_FIRST_MONTH = 1900, 3  # before it, Excel has no dates, or other programs read them a day out
+_DATE_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
+
+
+def read_workbook(source: Source) -> Sheet:
+    try:
+        with CalamineWorkbook.from_filelike(source.seekable()) as book:
+            sheet = book.get_sheet_by_name(
+                _sheet_name(book, source.name, source.reading.sheet), load_merged_cells=False
+            )
+            grid = sheet.to_python()
+    except CalamineError:
+        raise DragpushError(
+            f"{source.name} is damaged, has a password, or is not a workbook. "
+            "Save it again as .xlsx."
+        ) from None
+    rows = ([_plain(cell) for cell in cells] for cells in grid)
+    # A gap between rows is layout, as a blank line is in a CSV.
+    records = [Record(line, row) for line, row in enumerate(rows, 1) if row.count(None) < len(row)]
+    headings, named, _, (columns,) = lay_out(records, source)
+    return Sheet(source.name, "xlsx", headings, columns, named=named, for_excel=True)
+
+
+def _sheet_name(book: CalamineWorkbook, source: str, chosen: str | None) -> str:
+    names = book.sheet_names
+    if chosen is not None:
+        for name in names:
+            if name.strip().casefold() == chosen.strip().casefold():
+                return name
+        raise DragpushError(f'{source} has no sheet "{chosen}". Its sheets are: {listed(names)}.')
+    visible = [
+        each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
+    ]
+    if len(visible) > 1:  # pass over empty sheets, and over notes beside a table
+        pages = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in visible}
+        filled = [name for name, page in pages.items() if page.height > 1]
+        visible = [name for name in filled if pages[name].width > 1] or filled or visible[:1]
+        if len(visible) == 1 < len(filled):
+            notices.warning(
+                'Reading the sheet "%s" of %s; --sheet names another.', visible[0], source
+            )
+    if len(visible) > 1:
+        raise DragpushError(f"{source} has the sheets {listed(visible)}. Choose one with --sheet.")
+    return (visible or names)[0]
+
+
+def _plain(cell: Any) -> Any:
+    """A workbook holds every number as a float, and shows a whole one without its point."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e21:
+        return int(cell)
+    return None if cell == "" else cell
+
+
+class WorkbookEncoder:
+    """A workbook is written at once, so its rows stay in memory until the last."""
+
+    def __init__(self, stream: BinaryIO, kind: Format) -> None:
+        self._stream, self._format = stream, kind
+        self._grid: list[list[Any]] = []
+
+    def write(self, sheet: Sheet) -> None:
+        self._grid = self._grid or [list(sheet.headings)]
+        self._grid += _rows(sheet, first=len(self._grid))
+
+    def finish(self) -> None:
+        buffer = io.BytesIO()  # a zip file is written by seeking, which a compressed stream cannot
+        if self._format == "xlsx":
+            _write_xlsx(self._grid, buffer)
+        else:
+            from dragpush.tables.formats.open_document import (
+                write_ods,  # no other format needs its imports
+            )
+
+            write_ods(self._grid, buffer)
+        self._stream.write(buffer.getvalue())
+
+
+def _write_xlsx(grid: list[list[Any]], stream: BinaryIO) -> None:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        page = book.add_worksheet()
+        dates = {
+            kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()
+        }
+        for row, cells in enumerate(grid):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str):
+                    page.write_string(row, column, cell)  # never a formula or a link
+                elif isinstance(cell, datetime.date) and (cell.year, cell.month) < _FIRST_MONTH:
+                    page.write_string(row, column, as_text(cell))
+                elif cell is not None:
+                    page.write(row, column, cell, dates.get(type(cell)))
+        page.freeze_panes(1, 0)
+
+
+def _rows(sheet: Sheet, first: int) -> list[list[Any]]:
+    if first + len(sheet) > _MOST_ROWS or len(sheet.columns) > _MOST_COLUMNS:
+        raise DragpushError(
+            f"A workbook holds {_MOST_ROWS - 1:,} rows and {_MOST_COLUMNS:,} columns at most. "
+            "Write .csv or .parquet."
+        )
+    columns = [[_fitting(cell) for cell in plain_cells(column)] for column in sheet.flat_columns]
+    for name, cells in zip(sheet.names, columns, strict=True):
+        for row, cell in enumerate(cells, first):
+            if isinstance(cell, str) and len(cell) > _LONGEST_CELL:
+                raise DragpushError(
+                    f'In data row {row}, "{name}" has {len(cell):,} characters, and a workbook '
+                    f"would cut it at {_LONGEST_CELL:,}. Write .csv or .parquet."
+                )
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _fitting(cell: Any) -> Any:
+    """The cell itself if a workbook can hold it exactly, or else its text."""
+    if cell is None or (type(cell) in _DATE_FORMATS and not getattr(cell, "tzinfo", None)):
+        return cell
+    if (isinstance(cell, int) and abs(cell) < _EXACT) or (
+        isinstance(cell, float) and math.isfinite(cell)
+    ):
+        return cell
+    return as_text(cell).encode(errors="backslashreplace").decode() or None

@@ -1,0 +1,154 @@
+"""Finds the header and the rows in a grid of cells, as people lay one out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from dragpush.errors import counted, notices
+from dragpush.tables.batching import CELL_SIZE, batched, opening_of
+from dragpush.tables.names import LABEL_NAMES, TEXT_NAMES, is_prose, loosely
+from dragpush.tables.source import Source
+
+_SAMPLE_ROWS = 200
+_DIGITS = re.compile(r"\d+")
+
+
+class Record(NamedTuple):
+    line: int  # that it starts on
+    cells: list[Any]
+    length: int = 0  # in the file; 0 where all the records are in memory anyway
+
+
+class Layout(NamedTuple):
+    headings: list[str]
+    named: bool  # whether the file had a header
+    spills: frozenset[int]  # the places of columns that have no name and are mostly empty
+    batches: Iterator[list[list[Any]]]  # of columns
+
+
+def lay_out(records: Iterable[Record], source: Source) -> Layout:
+    has_header = source.reading.header
+    opening, records = opening_of(records, size_of)
+    filled = [place for place, record in enumerate(opening[:10_000]) if _used_width(record.cells)]
+    if not filled:
+        if late := next((record for record in records if _used_width(record.cells)), None):
+            return lay_out(chain([late], records), source)
+        return Layout([], False, frozenset(), iter([[]]))
+    titles = 0
+    if has_header is not False:
+        titles = _count_titles([opening[place].cells for place in filled[:_SAMPLE_ROWS]])
+    if titles:
+        notices.warning("Skipped %s above the header of %s.", counted(titles, "line"), source.name)
+    top = filled[titles]
+    first, width = opening[top].cells, len(opening[top].cells)
+    rows = [_padded(record.cells, width) for record in opening[top + 1 :] if record.cells]
+
+    named = not _is_data(first, rows) if has_header is None else has_header
+    if named:
+        headings = ["" if cell is None else str(cell) for cell in first]
+    else:
+        if has_header is None:
+            notices.warning("%s seems to have no header. If it has one, use --header.", source.name)
+        headings = [f"column {place + 1}" for place in range(width)]
+    spills = frozenset(
+        place
+        for place, heading in enumerate(headings)
+        if not heading.strip() and 10 * sum(bool(cells[place]) for cells in rows) <= len(rows)
+    )
+    body = _body(islice(records, top + named, None), width, first if named else None, source)
+    batches = (
+        [list(column) for column in zip(*(row.cells for row in batch), strict=True)]
+        or [[] for _ in headings]
+        for batch in batched(body, size_of)
+    )
+    return Layout(headings, named, spills, batches)
+
+
+def size_of(record: Record) -> int:
+    return record.length and record.length + CELL_SIZE * (len(record.cells) + 3)
+
+
+def shape_of(cell: Any) -> str:
+    """The same for the ids or dates of one column."""
+    return _DIGITS.sub("0", text) if len(text := str(cell)) < 40 else text
+
+
+def _count_titles(rows: list[list[Any]]) -> int:
+    widths = list(map(_used_width, rows))
+    usual = max(Counter(widths).items(), key=lambda pair: (pair[1], pair[0]))[0]
+    titles = next(place for place, width in enumerate(widths) if 2 * width > usual)
+    opening = rows[:10]
+    if TEXT_NAMES & set(map(loosely, opening[min(titles, len(opening) - 1)])):
+        return titles
+    # A title can be as wide as the table.
+    return next((n for n, cells in enumerate(opening) if _is_typical_header(cells)), titles)
+
+
+def _body(
+    records: Iterable[Record], width: int, header: list[Any] | None, source: Source
+) -> Iterator[Record]:
+    """The rows, all of that width."""
+    repeats = empty = 0
+    for record in records:
+        line, cells, _ = record
+        if len(cells) != width:
+            if (used := _used_width(cells)) > width:
+                source.reject(
+                    line,
+                    f"there are {len(cells)} cells, but the first row has {width}",
+                    "Put a text that holds the separator in quotes, or name the right "
+                    "separator with --separator.",
+                )
+                continue
+            if len(cells) <= 1 and not used:
+                # In a file of one column a blank line is an empty text, unless no row follows.
+                empty += width == 1
+                continue
+            record = record._replace(cells=_padded(cells, width))
+        while empty:
+            yield Record(line - empty, [""], 1)
+            empty -= 1
+        if width > 1 and record.cells == header:
+            repeats += 1
+        else:
+            yield record
+    if repeats:
+        notices.warning("Skipped %s of the header in %s.", counted(repeats, "repeat"), source.name)
+
+
+def _padded(cells: list[Any], width: int) -> list[Any]:
+    return cells if len(cells) == width else (cells + [""] * width)[:width]
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def _used_width(cells: list[Any]) -> int:
+    return next(
+        (len(cells) - back for back, c in enumerate(reversed(cells)) if not _is_blank(c)), 0
+    )
+
+
+def _is_typical_header(cells: list[Any]) -> bool:
+    names = set(map(loosely, cells))
+    return bool(names & TEXT_NAMES and names & {*LABEL_NAMES, "id"})
+
+
+def _is_data(first: list[Any], rows: list[list[Any]]) -> bool:
+    """A header's cells are unlike those below them. A document's label, id or date is not."""
+    if len(first) == 1:
+        return is_prose(first[0])
+    if list(map(str, first)) == list(map(str, range(len(first)))):  # pandas' default header
+        return False
+    sample = [cells for cells in rows[:: 1 + len(rows) // 2000] if cells != first]
+    has_prose = any(map(is_prose, first))
+    spelled = shape_of if has_prose else str
+    return any(
+        [spelled(cells[place]) for cells in sample].count(spelled(cell))
+        >= (1 if has_prose else 1 + len(sample) // 20)
+        for place, cell in enumerate(first)
+        if not _is_blank(cell)
+    )

@@ -1,0 +1,100 @@
+"""A file that is being read: its unpacked bytes, and its broken rows."""
+
+import gzip
+import io
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from dragpush.errors import DragpushError, counted, notices
+from dragpush.options import Reading
+from dragpush.tables.extensions import codec_of
+
+_CHUNK_SIZE = 2**20
+
+
+class Source:
+    def __init__(self, path: Path, reading: Reading) -> None:
+        self.path, self.reading = path, reading
+        self.is_stdin = str(path) == "-"
+        self.name = "standard input" if self.is_stdin else str(path)
+        self.skipped = 0
+        self.position = 0  # in the file as it is stored, for progress
+        self._first_skipped = ""
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with ExitStack() as self._closing:
+            self._file: IO[bytes] = (
+                sys.stdin.buffer
+                if self.is_stdin
+                else self._closing.enter_context(self.path.open("rb"))
+            )
+            magic = self._file.read(4)
+            self._codec = codec_of(magic)
+            self._stream: Any = io.BufferedReader(_Rewound(magic, self._file))
+            if self._codec == "gzip":
+                self._stream = gzip.GzipFile(fileobj=self._stream)
+            elif self._codec:
+                import pyarrow as pa
+
+                self._stream = pa.CompressedInputStream(self._stream, self._codec)
+            self.head = self._read()
+            yield
+        if self.skipped:
+            count = counted(self.skipped, "bad row")
+            notices.warning("Skipped %s of %s, first in %s.", count, self.name, self._first_skipped)
+
+    def chunks(self) -> Iterator[bytes]:
+        """From the first byte on. They can be read once."""
+        yield self.head
+        yield from iter(self._read, b"")
+
+    def seekable(self) -> IO[bytes]:
+        """In place of `chunks`, for formats that are not read from front to back."""
+        if not (self._codec or self.is_stdin) and self._file.seekable():
+            self._file.seek(0)
+            return self._file
+        copy = self._closing.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        copy.writelines(self.chunks())
+        copy.seek(0)
+        return copy
+
+    def error(self, line: int, cause: str, cure: str) -> DragpushError:
+        return DragpushError(f"{self.name}, line {line}: {cause}. {cure}")
+
+    def reject(self, line: int, cause: str, cure: str) -> None:
+        """Stop at a broken row, or count it if the user would rather go on."""
+        if not self.reading.skip_bad_rows:
+            raise self.error(line, cause, f"{cure} --skip-bad-rows passes over such rows.")
+        self._first_skipped = self._first_skipped or f"line {line}: {cause}"
+        self.skipped += 1
+
+    def _read(self) -> bytes:
+        try:
+            chunk = bytes(self._stream.read(_CHUNK_SIZE))
+        except (OSError, EOFError, zlib.error):
+            if not self._codec:
+                raise
+            raise DragpushError(
+                f"{self.name} is cut short or damaged, and does not unpack."
+            ) from None
+        self.position = self._file.tell() if self._file.seekable() else 0
+        return chunk
+
+
+class _Rewound(io.RawIOBase):
+    """A stream with the bytes put back that were read from it, since a pipe cannot seek."""
+
+    def __init__(self, taken: bytes, rest: IO[bytes]) -> None:
+        self._taken, self._rest = io.BytesIO(taken), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._taken.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]

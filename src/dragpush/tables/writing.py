@@ -1,0 +1,207 @@
+"""The one way out for data files."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain, count
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Protocol
+
+from dragpush.errors import DragpushError, notices
+from dragpush.storage.atomic import is_device, replacing
+from dragpush.tables.extensions import FORMATS, Format, compressing, extension_of
+from dragpush.tables.formats.delimited import delimited_text
+from dragpush.tables.formats.json_records import json_lines
+from dragpush.tables.names import loosely
+from dragpush.tables.sheet import AllColumns, Sheet
+
+Emit = Callable[[Iterable[str]], None]
+Destination = Path | Emit  # a file, or what takes pieces of text
+
+_HELD_IN_MEMORY = 2**24  # bytes of batches that wait for their columns to be known
+
+
+class Plan(NamedTuple):
+    """What is known about the batches before they come."""
+
+    one_file: bool = True  # they all come from the same
+    samples: dict[str, list[Any]] | None = None  # for added columns, cells of every type they have
+    prefix: str | None = None  # for the names of added columns; by default one only if needed
+    keeps_json_style: bool = False  # lines or an array as in the input, whatever the extension
+
+
+class _Encoder(Protocol):
+    def write(self, sheet: Sheet) -> None: ...
+    def finish(self) -> None: ...
+
+
+def output_format(path: Path) -> Format | None:
+    """By the extension. None, for a name that has none, means the format of the input."""
+    extension = extension_of(path)
+    if extension and extension not in FORMATS:
+        raise DragpushError(
+            f"dragpush cannot write {extension} files. End the name in .csv, .tsv, .jsonl, .json, "
+            ".parquet, .xlsx or .ods."
+        )
+    return FORMATS.get(extension)
+
+
+def write_sheet(sheet: Sheet, destination: Destination) -> None:
+    with writing(destination, Plan()) as write:
+        write(replace(sheet, uniform=True))
+
+
+@contextmanager
+def writing(destination: Destination, plan: Plan) -> Iterator[Callable[[Sheet], None]]:
+    """Gives a function to call with each batch. A file appears once the block ends well."""
+    with ExitStack() as closing:
+        writer = _Writer(destination, plan, closing)
+        yield writer.write
+        writer.finish()
+
+
+class _Writer:
+    """A table's header and types come first, but a later batch may bring other columns. Where
+    that can happen, the batches wait in a temporary file until the last one is in."""
+
+    def __init__(self, destination: Destination, plan: Plan, closing: ExitStack) -> None:
+        self._destination, self._plan, self._closing = destination, plan, closing
+        self._columns = AllColumns()
+        self._kinds: dict[int, Any] = {}  # for Parquet, by place
+        self._first: Sheet | None = None
+        self._encoder: _Encoder | None = None
+        self._held = 0
+        folder = None
+        if isinstance(destination, Path):
+            file = closing.enter_context(replacing(destination))
+            self._stream = closing.enter_context(compressing(file, destination))
+            # The usual temporary folder may be small, or in memory.
+            folder = None if is_device(destination) else str(destination.parent)
+        self._waiting: IO[bytes] = closing.enter_context(
+            tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY, dir=folder)  # noqa: SIM115
+        )
+
+    def write(self, sheet: Sheet) -> None:
+        if self._first is None:
+            self._first, self._format = sheet, self._format_for(sheet)
+        places = self._columns.add(sheet.own)
+        if self._encoder is None:
+            if self._format == "parquet":
+                self._widen(places, sheet.own)
+            # Each JSON record names its own fields, so only the prefix has to be chosen.
+            enough = self._format in ("json", "jsonl") and self._waiting.tell() > _HELD_IN_MEMORY
+            if not (enough or (self._plan.one_file and sheet.uniform)):
+                pickle.dump(sheet, self._waiting, pickle.HIGHEST_PROTOCOL)
+                self._held += 1
+                return
+        self._started().write(self._arranged(sheet))
+
+    def finish(self) -> None:
+        self._started().finish()
+
+    def _format_for(self, first: Sheet) -> Format:
+        if not isinstance(self._destination, Path):
+            return first.format if first.format in ("json", "jsonl", "tsv") else "csv"
+        named = output_format(self._destination)
+        if self._plan.keeps_json_style and named in ("json", "jsonl"):
+            return first.format
+        return named or first.format
+
+    def _widen(self, places: list[int], sheet: Sheet) -> None:
+        from dragpush.tables.formats.arrow_cells import EMPTY, kind_of, wider
+
+        for place, column in zip(places, sheet.columns, strict=True):
+            self._kinds[place] = wider(self._kinds.get(place, EMPTY), kind_of(column))
+
+    def _started(self) -> _Encoder:
+        if self._encoder is None:
+            assert self._first is not None, "even an empty table comes as a batch"
+            self._prefix = self._chosen_prefix(self._first)
+            self._encoder = self._encoder_for(self._first)
+            self._waiting.seek(0)
+            for _ in range(self._held):
+                self._encoder.write(self._arranged(pickle.load(self._waiting)))
+            self._waiting.close()
+        return self._encoder
+
+    def _chosen_prefix(self, first: Sheet) -> str:
+        if self._plan.prefix is not None:
+            return self._plan.prefix
+        prefixes = chain(["", "new_"], (f"new{number}_" for number in count(2)))
+        if prefix := next(p for p in prefixes if not self._clash(first, p)):
+            notices.warning(
+                'The input already has a column like "%s", so the new ones start with "%s".',
+                self._clash(first, ""),
+                prefix,
+            )
+        return prefix
+
+    def _clash(self, sheet: Sheet, prefix: str) -> str | None:
+        taken = set(map(loosely, self._columns.headings))
+        names = (prefix + name for name in sheet.additions)
+        return next((name for name in names if loosely(name) in taken), None)
+
+    def _arranged(self, sheet: Sheet) -> Sheet:
+        if name := self._clash(sheet, self._prefix):
+            raise DragpushError(
+                f'{sheet.source} has rows with their own "{name}", which would be lost. '
+                f"Give the new columns other names, as with --prefix new_{self._prefix}."
+            )
+        own = sheet.own
+        if self._format not in ("json", "jsonl"):
+            own = replace(own, headings=self._columns.headings, columns=self._columns.of(own))
+        added = {self._prefix + name: cells for name, cells in sheet.additions.items()}
+        return own.with_columns(added, sheet.label_separator)
+
+    def _encoder_for(self, first: Sheet) -> _Encoder:
+        if not isinstance(self._destination, Path):
+            return _TextEncoder(self._destination, self._format, first)
+        if self._format == "parquet":
+            from dragpush.tables.formats.arrow_cells import kind_of
+            from dragpush.tables.formats.parquet import ParquetEncoder
+
+            samples = first.additions | (self._plan.samples or {})
+            kinds = [self._kinds[place] for place in range(len(self._kinds))]
+            kinds += map(kind_of, samples.values())
+            types = [kind.type for kind in kinds]
+            encoder = ParquetEncoder(self._stream, self._arranged(first).names, types)
+            self._closing.callback(encoder.abandon)
+            return encoder
+        if self._format in ("xlsx", "ods"):
+            from dragpush.tables.formats.workbooks import WorkbookEncoder
+
+            return WorkbookEncoder(self._stream, self._format)
+        if first.for_excel and self._format in ("csv", "tsv"):
+            self._stream.write("\ufeff".encode())
+        return _TextEncoder(partial(_encode_into, self._stream), self._format, first)
+
+
+class _TextEncoder:
+    def __init__(self, emit: Emit, kind: Format, first: Sheet) -> None:
+        self._emit, self._format, self._is_empty = emit, kind, True
+        self._separator = (
+            "\t" if kind == "tsv" else first.separator if first.format == "csv" else ","
+        )
+
+    def write(self, sheet: Sheet) -> None:
+        if self._format in ("csv", "tsv"):
+            self._emit(delimited_text(sheet, self._separator, with_header=self._is_empty))
+        elif not len(sheet):
+            return
+        elif self._format == "jsonl":
+            self._emit(["\n".join(json_lines(sheet)), "\n"])
+        else:
+            self._emit(["[\n" if self._is_empty else ",\n", ",\n".join(json_lines(sheet))])
+        self._is_empty = False
+
+    def finish(self) -> None:
+        if self._format == "json":
+            self._emit(["[]\n" if self._is_empty else "\n]\n"])
+
+
+def _encode_into(stream: IO[bytes], pieces: Iterable[str]) -> None:
+    for piece in pieces:
+        stream.write(piece.encode(errors="backslashreplace"))

@@ -1,0 +1,1 @@
+"""Unicode text to tokens, stems, pieces and phrases."""

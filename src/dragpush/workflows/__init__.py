@@ -1,1 +1,0 @@
-"""Jobs that take several steps with models: comparing methods and the like."""
