@@ -206,3 +206,34 @@ def test_a_kernel_file_that_was_cut_short_is_compiled_again(tmp_path, pattern):
     compiles()
     next(tmp_path.rglob(pattern)).write_bytes(b"")
     assert [compiles(), compiles()] == [True, False]
+
+
+def test_a_cache_on_a_full_disk_stops_no_run(tmp_path):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    done = python("-B", "-c", full + ONE_KERNEL, DRAGPUSH_CACHE_DIR=tmp_path)
+    assert Path(done.stdout.strip()).parent == tmp_path
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_a_cache_that_refuses_a_folder_stops_no_run_and_is_not_put_beside_the_sources(tmp_path):
+    package = shutil.copytree(Path(dragpush.__file__).parent, tmp_path / "dragpush")
+    places = {"PYTHONPATH": tmp_path, "DRAGPUSH_CACHE_DIR": tmp_path / "cache"}
+    python("-c", ONE_KERNEL, **places)
+    folder = next(tmp_path.rglob("*.nbi")).parent
+    shutil.rmtree(folder)
+    folder.touch()
+    assert "Compiling" in python("-c", ONE_KERNEL, **places).stderr
+    assert not list(package.rglob("*.nbi"))
+
+
+def test_numba_disable_jit_spares_the_kernels_and_holds_for_other_code(tmp_path):
+    script = """
+import dragpush, numba
+model = dragpush.train(["I was charged twice", "Where is my parcel?"], ["billing", "shipping"])
+print(model.predict("charged again"), *model.predict(["my parcel"]))
+print(type(numba.njit(lambda: 1)).__name__)
+"""
+    for compiles in (True, False):
+        done = python("-c", script, NUMBA_DISABLE_JIT=1, DRAGPUSH_CACHE_DIR=tmp_path)
+        assert done.stdout.split() == ["billing", "shipping", "function"]
+        assert ("Compiling" in done.stderr) == compiles

@@ -11,6 +11,7 @@ from typing import Any
 from numba import types
 from numba.experimental import structref
 
+from dragpush.jit.internals import unchecked
 from dragpush.jit.kernel import allocating_kernel
 
 
@@ -20,7 +21,7 @@ class _BundleType(types.StructRef):  # type: ignore[misc]
 
 
 class Bundle(structref.StructRefProxy):  # type: ignore[misc]
-    """In a kernel, `content` is the tuple that was bundled."""
+    """A tuple that passes to a kernel as one pointer. The kernel reads it as `content`."""
 
     content: Any
 
@@ -34,10 +35,9 @@ def _bundle(content: Any) -> Bundle:
 
 
 def bound(function: Any, content: tuple[Any, ...], *others: Any) -> Callable[..., Any]:
-    """The kernel with a bundle of `content` as its first argument.
+    """The kernel `function`, with a `Bundle` of `content` fixed as its first argument.
 
     Calls skip the check of types, so the other arguments must have those of `others`.
     """
     bundle = _bundle(content)
-    signature = tuple(map(function.typeof_pyval, (bundle, *others)))
-    return partial(function.compile(signature), bundle)
+    return partial(unchecked(function, bundle, *others), bundle)

@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from dragpush.jit.internals import check_bounds
+
 WINDOW = 64  # bytes examined at once: one for each bit of a mask
 LANES = 32  # scores compared at once
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # as a fraction of 2⁶⁴: a good multiplier for hashing
@@ -30,11 +32,11 @@ class _Emitter:
 
     def address(self, array: Any, index: Any, kind: Any, checked: bool = True) -> Any:
         """A pointer to a value of IR type `kind` that starts at array[index]."""
-        if checked and self.context.enable_boundscheck:
+        if checked:
             size = self.context.get_abi_sizeof
             span = size(kind) // size(array.data.type.pointee)
             for end in (index, self.builder.add(index, _I64(span - 1))):
-                cgutils.do_boundscheck(self.context, self.builder, end, array.nitems)
+                check_bounds(self.context, self.builder, end, array.nitems)
         return self.builder.bitcast(self.builder.gep(array.data, [index]), kind.as_pointer())
 
     def load(self, array: Any, index: Any, kind: Any) -> Any:
@@ -86,6 +88,7 @@ def trailing_zeros(emit: _Emitter, mask: Any) -> Any:
 
 @_instruction(types.int64)
 def count_ones(emit: _Emitter, mask: Any) -> Any:
+    """The number of set bits in a 64-bit mask."""
     return emit.builder.ctpop(mask)
 
 
@@ -122,12 +125,13 @@ def less_than(emit: _Emitter, left: Any, right: Any) -> Any:
 
 @_instruction(types.void)
 def copy_window(emit: _Emitter, data: Any, start: Any, out: Any, to: Any) -> None:
+    """Copy WINDOW bytes from data[start] on to out[to] on."""
     emit.store(emit.load(data, start, _BYTES), out, to)
 
 
 @_instruction(types.void)
 def copy_lowercase(emit: _Emitter, data: Any, start: Any, kept: Any, out: Any, to: Any) -> None:
-    """Copy a window with A-Z lowered, and a space for each byte whose bit in `kept` is clear."""
+    """Copy WINDOW bytes with A-Z lowered, and a space for each whose bit in `kept` is clear."""
     builder, window = emit.builder, emit.load(data, start, _BYTES)
     spaces = emit.repeat(_I8(0x20), WINDOW)
     capitals = emit.between(window, _I8(ord("A")), _I8(ord("Z")))
