@@ -53,6 +53,14 @@ def test_a_pipeline_scores_as_the_native_model_does(tickets, new_tickets, method
         assert_allclose(copy.decision_function(new_tickets.texts), native, atol=1e-4)
 
 
+def test_sample_weight_is_one_number_or_one_for_each_sample():
+    X, y = [[1, 0], [0, 1], [1, 1]], [0, 1, 1]
+    plain, equal = (ours.CentroidClassifier().fit(X, y, weight) for weight in (None, 2))
+    assert_allclose(equal.coef_, plain.coef_)
+    with pytest.raises(ValueError, match="2 sample weights"):
+        ours.CentroidClassifier().fit(X, y, [1, 2])
+
+
 def test_grid_search_in_two_processes_agrees_with_one(tickets):
     estimator = make_pipeline(ours.TextVectorizer(), ours.TangentClassifier())
     grid = {"tangentclassifier__passes": [0, 5], "textvectorizer__max_features": [20, None]}

@@ -90,7 +90,7 @@ def predict(
     for name in label_samples(model, request):
         if prefix + name in frame.columns:
             raise DragpushError(f'There is already a column "{prefix + name}". Give a prefix.')
-    meta = _with_predictions(frame._meta, model, names, request)
+    meta = _with_predictions(dask.dataframe.utils.make_meta(frame), model, names, request)
     shared = dask.delayed(model, traverse=False)  # sent to each worker once
     return frame.map_partitions(_with_predictions, shared, names, request, meta=meta)
 
@@ -99,12 +99,9 @@ def _with_predictions(frame: Any, model: Model, names: list[str], request: Reque
     import pandas as pd
 
     texts = join_columns([frame[name] for name in names])
-    columns, samples = (
-        predictions(model, texts, request, None).columns,
-        label_samples(model, request),
-    )
+    samples = label_samples(model, request)
     added, kinds = {}, set(map(type, model.labels))
-    for name, cells in columns.items():
+    for name, cells in predictions(model, texts, request, None).columns.items():
         # The type comes from the model, so that it is the same in every partition.
         mixed = len(kinds) > 1 and not name.startswith("confidence")
         kind = object if mixed else pd.ArrowDtype(pa.array(samples[name]).type)

@@ -73,25 +73,19 @@ def from_files(
 def require_columns(frame: Any, names: Sequence[str]) -> list[str]:
     for name in names:
         if name not in frame.columns:
-            raise DragpushError(
-                f'There is no column "{name}". The columns are: {listed(frame.columns)}.'
-            )
+            known = listed(frame.columns)
+            raise DragpushError(f'There is no column "{name}". The columns are: {known}.')
     return list(dict.fromkeys(names))
 
 
 def _load(cluster: Cluster, job: Any, sources: list[Any]) -> tuple[ClusterTexts, list[Cells]]:
-    loaded = [
-        cluster.submit(worker, _load_partition, job, source)
-        for worker, source in enumerate(sources)
-    ]
+    loaded = [cluster.submit(n, _load_partition, job, source) for n, source in enumerate(sources)]
     partitions, reports = (
         [cluster.submit(worker, itemgetter(field), each) for worker, each in enumerate(loaded)]
         for field in (0, 1)
     )
-    summaries = [
-        relay_notices(*cluster.result(each))
-        for each in tracked("Reading files", reports, len(reports))
-    ]
+    arriving = tracked("Reading files", reports, len(reports))
+    summaries = [relay_notices(*cluster.result(each)) for each in arriving]
     lengths = np.concatenate([summary.lengths for summary in summaries])
     blanks = np.concatenate([summary.blanks for summary in summaries])
     bounds = np.cumsum([0, *(len(summary.lengths) for summary in summaries)])

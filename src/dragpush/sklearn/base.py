@@ -70,15 +70,15 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         return table
 
     def _by_class(self, values: Array, missing: float = _NEVER) -> Array:
-        """Likewise, but two classes share one column."""
+        """A column for each class, or for two classes only the second's lead over the first."""
         table = self._spread(values, missing)
         binary = len(self.classes_) == 2 and not self.multilabel_
         return table[:, 1:] - table[:, :1] if binary else table
 
-    def _abstain(self, scores: Array, rows: Array) -> Array:
-        """With nothing to go on, say no to every label, or let all classes tie."""
-        scores[rows] = -1 if self.multilabel_ else 0
-        return scores
+    def _decisions(self, scores: Array, unknown: Array) -> Array:
+        """Scores in scikit-learn's shape. `unknown` rows say no to every label, or are a tie."""
+        scores[unknown] = -1 if self.multilabel_ else 0
+        return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def _coefficients(self, linear: Linear) -> tuple[Array, Array]:
         table = linear.table
@@ -91,15 +91,10 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def flat_if_binary(scores: Array) -> Array:
-    return scores[:, 0] if scores.shape[1] == 1 else scores
-
-
 def to_scipy(rows: Rows, terms: int) -> Any:
     # A matrix, not an array, because it takes 32-bit indices where they fit, as liblinear needs.
-    return sparse.csr_matrix(
-        (rows.values, rows.terms, rows.offsets), (len(rows.offsets) - 1, terms)
-    )
+    shape = len(rows.offsets) - 1, terms
+    return sparse.csr_matrix((rows.values, rows.terms, rows.offsets), shape)
 
 
 def from_scipy(matrix: Any) -> Rows:

@@ -6,26 +6,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.validation import (
-    _check_sample_weight,
-    check_is_fitted,
-    check_non_negative,
-    validate_data,
-)
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from dragpush.fitting.passes import Blocks, fit
 from dragpush.inputs.examples import gather
 from dragpush.inputs.weights import ClassWeight
 from dragpush.learners.learner import Task
 from dragpush.options import Method, Options, Rotation
-from dragpush.sklearn.base import (
-    Array,
-    LinearClassifier,
-    encode_targets,
-    flat_if_binary,
-    from_scipy,
-    options_of,
-)
+from dragpush.sklearn.base import Array, LinearClassifier, encode_targets, from_scipy, options_of
 
 _LARGEST_VALUE = 1e15  # products of two must fit single precision
 
@@ -43,7 +31,8 @@ class _MatrixClassifier(LinearClassifier):
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, multi_output=True)
         classes, labels = encode_targets(y)
         if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, X)
+            given = np.asarray(sample_weight)
+            sample_weight = given if given.ndim else np.full(X.shape[0], given)
         examples = gather(labels, None, sample_weight, self.get_params().get("class_weight"))
         matrix, scale = self._prepared(sparse.csr_array(X)[examples.rows])
         task = Task(X.shape[1], len(examples.names), examples.multilabel, examples.label_weights)
@@ -59,8 +48,7 @@ class _MatrixClassifier(LinearClassifier):
         X = validate_data(self, X, accept_sparse="csr", reset=False)
         scores = np.asarray(X @ self.coef_.T)
         unknown = np.logical_not(scores.any(axis=1) | self._knows_empty_rows)
-        scores += self.intercept_
-        return flat_if_binary(self._abstain(scores, unknown))
+        return self._decisions(scores + self.intercept_, unknown)
 
     def _prepared(self, matrix: Any) -> tuple[Any, float]:
         """The matrix as the learner wants it, and the factor that it was scaled by."""

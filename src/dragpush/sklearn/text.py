@@ -20,14 +20,7 @@ from dragpush.features.privacy import one_offs
 from dragpush.inputs.documents import as_texts
 from dragpush.inputs.weights import ClassWeight
 from dragpush.options import Features, OptionFields, Options
-from dragpush.sklearn.base import (
-    Array,
-    LinearClassifier,
-    encode_targets,
-    flat_if_binary,
-    options_of,
-    to_scipy,
-)
+from dragpush.sklearn.base import Array, LinearClassifier, encode_targets, options_of, to_scipy
 from dragpush.sparse.rows import Rows
 from dragpush.training import train
 
@@ -68,7 +61,7 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
         return self
 
     def decision_function(self, X: Any) -> Array:
-        return flat_if_binary(self._map_scores(self._margins, X))
+        return self._map_scores(self._margins, X)
 
     def predict_proba(self, X: Any) -> Array:
         return self._map_scores(lambda *block: self._spread(probabilities_of(*block), 0.0), X)
@@ -78,7 +71,7 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
         if policy.at_least_one:  # so that the sign of a score is the model's answer
             firsts = np.arange(len(best)), best
             table[firsts] = np.maximum(table[firsts], np.finfo(np.float32).tiny)
-        return self._abstain(self._by_class(table), best == NO_ANSWER)
+        return self._decisions(self._by_class(table), best == NO_ANSWER)
 
     def _map_scores(self, use: Callable[[Scored, Policy], Array], X: Any) -> Array:
         check_is_fitted(self)
