@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import dragpush
 from dragpush import cli
+from dragpush.inputs.stored_texts import Collector, SpilledTexts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 # For fuzzing, with --hypothesis-profile=fuzz.
@@ -56,6 +57,20 @@ def new_tickets():
 @pytest.fixture(scope="session")
 def model(tickets):
     return dragpush.train(*tickets)
+
+
+@pytest.fixture
+def spills(monkeypatch):
+    """For each time that texts were collected, whether they went to disk."""
+    seen, result = [], Collector.result
+
+    def watched(collector):
+        texts = result(collector)
+        seen.append(isinstance(texts, SpilledTexts))
+        return texts
+
+    monkeypatch.setattr(Collector, "result", watched)
+    return seen
 
 
 @pytest.fixture

@@ -40,7 +40,8 @@ def test_copies_of_a_text_cannot_inflate_cross_validation(run):
     ]
     Path("d.csv").write_text("text,label\n" + "".join(lines))
     rows = by_method(run("compare", "d.csv", "--folds", "3", "--json"))
-    assert all(row["documents"] == 360 and row["accuracy"] < 0.65 for row in rows.values())
+    assert [row["documents"] for row in rows.values()] == [360] * (len(LEARNERS) + 1)
+    assert max(row["accuracy"] for row in rows.values()) < 0.65
 
 
 def test_multi_label_data_is_compared_by_micro_f1(run):

@@ -85,7 +85,7 @@ def test_with_nothing_to_go_on_probabilities_are_the_labels_shares(model):
 def test_keyboard_mashing_is_doubted_even_where_one_label_dominates(tickets):
     model = dragpush.train(tickets.texts, [label == "account" for label in tickets.labels])
     keys = np.random.default_rng(0).choice(list("asdfghjkl"), (50, 40))
-    assert all(pairs[0][1] < 0.7 for pairs in model.top(["a " + "".join(k) for k in keys]))
+    assert max(pairs[0][1] for pairs in model.top(["a " + "".join(k) for k in keys])) < 0.7
 
 
 @pytest.mark.parametrize("data", [(LARGE, FRESH), (TRAINING, TEST)], ids=["one label", "several"])

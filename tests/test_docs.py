@@ -22,7 +22,9 @@ def code_blocks(page, language):
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, run, capsys):
     sessions = "".join(code_blocks(page, "console"))
-    for command, shown in re.findall(r"^\$ dragpush (.*)\n((?:[^$].*\n)*)", sessions, re.MULTILINE):
+    commands = re.findall(r"^\$ dragpush (.*)\n((?:[^$].*\n)*)", sessions, re.MULTILINE)
+    assert len(commands) == (ROOT / page).read_text("utf-8").count("$ dragpush ")
+    for command, shown in commands:
         outcome = run(*shlex.split(command))
         assert outcome.status == 0, outcome.err
         assert shown in outcome.out

@@ -49,9 +49,10 @@ def test_near_copies_do_not_make_coin_tosses_look_learnable(kind, size):
     assert estimate.error == pytest.approx(0.5 / (estimate.documents / 3) ** 0.5, rel=0.25)
 
 
-def test_near_copies_are_found_from_disk_too():
+def test_near_copies_are_found_from_disk_too(spills):
     texts = [COPIES["reply"](text, n) for n in range(3) for text in gibberish(400, 0)]
     assert dragpush.train(texts, tosses(400) * 3, memory="100kB").estimate.value < 0.6
+    assert spills == [True]
 
 
 def evident(labels, seed):
@@ -134,7 +135,7 @@ def test_time_holds_out_the_latest_rows_and_the_model_still_learns_them():
 def test_dates_keep_their_order_however_they_are_written(spelling):
     moments = [datetime(2024, 11, 2) + timedelta(hours=101 * n) for n in range(40)]
     times = as_times([None, *(moment.strftime(spelling) for moment in moments)])
-    assert (np.diff(times) > 0).all()
+    assert (np.diff(times) > 0).tolist() == [True] * 40
 
 
 def test_months_alone_and_zones():

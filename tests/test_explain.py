@@ -10,7 +10,7 @@ import dragpush
 from dragpush.decision.explanation import Contribution, Explanation
 from dragpush.learners import LEARNERS
 from tests.terminal import on_terminal
-from tests.test_multilabel import TRAINING
+from tests.test_multilabel import TOPICS, TRAINING
 
 FRAGMENTS = st.sampled_from(
     [
@@ -45,9 +45,19 @@ def any_model(request, tickets):
 def test_contributions_and_bias_add_up_to_the_score(any_model, text):
     explanation = any_model.explain(text, "billing")
     total = math.fsum([explanation.bias, *(each.value for each in explanation.contributions)])
-    assert total == explanation.score == pytest.approx(any_model.scores(text)[1], abs=1e-5)
+    assert [total, explanation.score] == pytest.approx([any_model.scores(text)[1]] * 2, abs=1e-5)
     assert "".join(stretch for stretch, _ in explanation.highlights()) == text
     assert all(text[slice(*each.spans[0])] == each.text for each in explanation.contributions)
+
+
+def test_a_words_contribution_is_its_part_of_the_cosine():
+    """All words have one idf. The centroid has four, at 1/2 each; the text three, at 1/√3."""
+    texts = ["red pink rose plum", "green"]
+    model = dragpush.train(texts, ["warm", "cool"], method="centroid", features="paper")
+    explanation, part = model.explain("red green plum", "warm"), 1 / (2 * math.sqrt(3))
+    found = {each.text: each.value for each in explanation.contributions}
+    assert found == pytest.approx({"red": part, "plum": part, "green": 0}, abs=1e-3)
+    assert (explanation.score, explanation.bias) == pytest.approx((2 * part, 0), abs=1e-3)
 
 
 @pytest.mark.parametrize("method", LEARNERS)
@@ -69,7 +79,8 @@ def test_nothing_to_explain(model):
 
 def test_strongest_terms_are_each_labels_own_words():
     strongest = dragpush.train(*TRAINING).strongest_terms(4)
-    assert all(term.startswith(label) for label, terms in strongest.items() for term in terms)
+    stems = {label: [term[:3] for term in terms] for label, terms in strongest.items()}
+    assert stems == {topic: [topic] * 4 for topic in TOPICS}
 
 
 def test_the_command(trained, model):

@@ -116,7 +116,7 @@ def test_keys_are_numbered_by_first_appearance_even_when_they_collide(values):
 def test_counts_are_right_when_terms_collide(documents):
     offsets = np.cumsum([0, *map(len, documents)])
     rows = count_terms(offsets, np.array([t for terms in documents for t in terms], np.uint32))
-    for terms, start, stop in zip(documents, rows.offsets, rows.offsets[1:], strict=False):
+    for terms, start, stop in zip(documents, rows.offsets[:-1], rows.offsets[1:], strict=True):
         counts = list(zip(rows.terms[start:stop], rows.values[start:stop], strict=True))
         assert counts == [(t, terms.count(t)) for t in dict.fromkeys(terms) if t != NO_ID]
 

@@ -61,10 +61,8 @@ def test_the_stored_order_is_the_same_for_any_order_of_the_text(tickets, tmp_pat
 
 def test_a_pickle_has_no_words_side_by_side(tickets):
     model = dragpush.train([*tickets.texts, TICKET], [*tickets.labels, "account"])
-    assert (
-        b"zebulon quillfeather"
-        not in pickle.loads(pickle.dumps(model)).contents.featurizer.terms.words
-    )
+    words = pickle.loads(pickle.dumps(model)).contents.featurizer.terms.words.split()
+    assert words.index(b"quillfeather") != words.index(b"zebulon") + 1
 
 
 class Blunt:

@@ -3,6 +3,7 @@
 import errno
 import os
 import tempfile
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from dragpush.execution.partitions import Partitioned, Partitions, assign_partit
 from dragpush.execution.spill import Spill
 from dragpush.fitting.distributed import fit_on_workers
 from dragpush.inputs.documents import as_texts
-from dragpush.inputs.stored_texts import Collector
+from dragpush.inputs.stored_texts import Collector, SpilledTexts
 from dragpush.learners import LEARNERS
 from dragpush.learners.learner import Task
 from dragpush.options import Options
@@ -41,24 +42,29 @@ def terms_of(model):
 
 
 @pytest.mark.parametrize("features", ["auto", "words", "paper"])
-def test_from_disk_the_terms_and_centroids_are_those_of_memory(tickets, new_tickets, features):
+def test_from_disk_the_terms_and_centroids_are_those_of_memory(
+    tickets, new_tickets, features, spills
+):
     texts = [*tickets.texts, "", "กขคงกขค", "กขคง"]
     data, options = (texts, [*tickets.labels, *"xyy"]), {"method": "centroid", "features": features}
     whole, spilled = dragpush.train(*data, **options), dragpush.train(*data, **options, **TINY)
+    assert spills == [True]
     assert terms_of(spilled) == terms_of(whole)
     assert_allclose(spilled.scores(new_tickets.texts), whole.scores(new_tickets.texts), atol=1e-4)
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
 @pytest.mark.parametrize("method", LEARNERS)
-def test_from_disk_a_file_sorted_by_label_is_learned_as_well(method, multilabel):
+def test_from_disk_a_file_sorted_by_label_is_learned_as_well(method, multilabel, spills):
     options = {"method": method, "multilabel": multilabel}
     whole, spilled = dragpush.train(*LARGE, **options), dragpush.train(*BY_LABEL, **options, **TINY)
+    assert spills == [True]
     assert spilled.evaluate(*FRESH).micro_f1 > whole.evaluate(*FRESH).micro_f1 - 0.025
 
 
-def test_from_disk_threads_do_not_change_the_model(tmp_path):
+def test_from_disk_threads_do_not_change_the_model(tmp_path, spills):
     one, many = (saved(dragpush.train(*LARGE, threads=n, **TINY), tmp_path) for n in (1, 8))
+    assert spills == [True, True]
     assert one == many
 
 
@@ -72,11 +78,17 @@ def test_a_growing_vocabulary_is_cut_to_its_commonest_terms(monkeypatch):
     assert model.evaluate(*FRESH).accuracy > dragpush.train(*LARGE).evaluate(*FRESH).accuracy - 0.03
 
 
-def test_the_command_spills_a_file_and_leaves_nothing_behind(trained, tmp_path, monkeypatch):
+def test_the_command_spills_a_file_and_leaves_nothing_behind(
+    trained, spills, tmp_path, monkeypatch
+):
     (tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
     monkeypatch.setattr(tempfile, "tempdir", None)
+    opened = Mock(wraps=tempfile.TemporaryFile)
+    monkeypatch.setattr(tempfile, "TemporaryFile", opened)
     assert trained("train", "tickets.csv", "-o", "spilled", "--memory", "100kB").status == 0
+    assert spills == [True]  # as the file was read, and not after it was all in memory
+    opened.assert_any_call(dir=str(tmp_path / "scratch"))
     assert terms_of(dragpush.load("spilled")) == terms_of(dragpush.load("tickets.dragpush"))
     assert not os.listdir("scratch")  # noqa: PTH208
 
@@ -95,7 +107,9 @@ def test_spilled_texts_come_back_as_they_were(batches, data):
     for batch in (["x"], *batches):
         collector.add(as_texts(batch))
     rows = data.draw(st.lists(st.integers(0, len(texts) - 1), min_size=1))
-    assert collector.result().take(np.array(rows)).strings() == [texts[row] for row in rows]
+    spilled = collector.result()
+    assert isinstance(spilled, SpilledTexts)
+    assert spilled.take(np.array(rows)).strings() == [texts[row] for row in rows]
 
 
 def test_a_change_to_what_was_spilled_counts_only_once_it_is_stored():
@@ -119,8 +133,9 @@ def test_dealing_gives_each_document_to_one_shard(sizes, teams):
 
 
 def test_each_shard_of_sorted_documents_has_its_share_of_each_label():
-    for rows in assign_partitions(np.full(100_000, 99), 10**6, 1, seed=0)[0]:
-        assert_allclose(np.bincount(rows // 10_000), 1000, rtol=0.1)
+    (shards,) = assign_partitions(np.full(100_000, 99), 10**6, 1, seed=0)
+    shares = [np.bincount(rows // 10_000) for rows in shards]
+    assert_allclose(shares, np.full((10, 10), 1000), rtol=0.1)
 
 
 def test_the_default_budget_follows_the_container(tmp_path):
@@ -212,7 +227,7 @@ def test_a_sparse_model_takes_corrections(catalogue, monkeypatch):
     assert catalogue.predict(texts[0]) == 5
 
 
-def test_thousands_of_labels_from_disk_several_to_a_document(monkeypatch, tmp_path):
+def test_thousands_of_labels_from_disk_several_to_a_document(monkeypatch, tmp_path, spills):
     monkeypatch.setattr(budget.Budget, "sparse_entries", 20_000)
 
     def paired(texts, labels):
@@ -224,6 +239,7 @@ def test_thousands_of_labels_from_disk_several_to_a_document(monkeypatch, tmp_pa
 
     data, options = paired(*subjects(10_000, 0, 1000)), {"features": "words", **TINY}
     one, many = (dragpush.train(*data, threads=n, **options) for n in (1, 8))
+    assert spills == [True, True]
     assert one.evaluate(*paired(*subjects(1000, 1, 1000))).micro_f1 > 0.95
     assert saved(one, tmp_path) == saved(many, tmp_path)
 

@@ -42,6 +42,7 @@ def test_each_label_has_its_own_threshold_and_evaluate_tells_what_it_does(doubtf
     assert doubtful.predict(FRESH[0], min_confidence=asked) == expected
 
     result, truth = doubtful.evaluate(*FRESH, min_confidence=asked), np.array(FRESH[1])
+    assert sorted(result.accepted_by_label) == list(range(6))
     for label, accepted in result.accepted_by_label.items():
         answers, kept = sum(best == label for best, _ in tops), np.equal(expected, label)
         assert (accepted.answers, accepted.sorted) == (answers, kept.sum() / answers)
