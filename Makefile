@@ -17,7 +17,7 @@ test: .venv/has-dev
 
 # Kernels check no bounds, so their tests run again with Numba's checks on.
 test-bounds: .venv/has-dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --ignore tests/test_process.py $(ARGS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --ignore tests/cli/test_process.py $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

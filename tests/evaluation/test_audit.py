@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import dragpush
-from tests.test_confidence import overlapping
+from tests.decision.test_confidence import overlapping
 from tests.test_multilabel import TRAINING
 
 

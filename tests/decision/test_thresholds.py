@@ -8,7 +8,7 @@ import pytest
 
 import dragpush
 from dragpush import DragpushError
-from tests.test_confidence import FRESH, LARGE, overlapping
+from tests.decision.test_confidence import FRESH, LARGE, overlapping
 from tests.test_multilabel import TRAINING
 
 

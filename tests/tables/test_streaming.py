@@ -18,10 +18,10 @@ from dragpush.options import Options, Reading
 from dragpush.tables import batching, datasets, source
 from dragpush.tables.columns.extraction import Extras
 from dragpush.tables.reading import Batches, read_sheets
+from tests.cli.test_process import imported_by
 from tests.support import from_columns
-from tests.test_process import imported_by
-from tests.test_reading import LABELS, SAME_DATA, TEXTS
-from tests.test_writing import read_csv
+from tests.tables.test_reading import LABELS, SAME_DATA, TEXTS
+from tests.tables.test_writing import read_csv
 
 COLOURS = ["red", "green", "blue"]
 

@@ -36,7 +36,7 @@ def load_bytes(data, folder):
 
 def unpacked(name, data):
     """As the docs say, with the type in their table."""
-    page = (Path(__file__).parent.parent / "docs/model-file.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/model-file.md").read_text("utf-8")
     kind = np.dtype(re.search(rf"^\|[^|]*`{name}`[^|]*\| (\w+)", page, re.MULTILINE)[1])
     planes = np.frombuffer(zstandard.decompress(data.tobytes()), np.uint8).reshape(
         kind.itemsize, -1

@@ -26,8 +26,8 @@ from dragpush.options import Options
 from dragpush.sklearn import TextClassifier
 from dragpush.sparse.id_lists import lists_of_matrix, one_each
 from dragpush.sparse.ranking import largest_in_each
+from tests.decision.test_confidence import FRESH, LARGE
 from tests.support import fitted, saved, to_dense, to_rows
-from tests.test_confidence import FRESH, LARGE
 
 TINY = {"memory": "100kB"}
 BY_LABEL = [

@@ -11,8 +11,8 @@ from numpy.testing import assert_array_equal
 
 import dragpush
 from dragpush.learners import LEARNERS
+from tests.fitting.test_estimate import evident, tosses, write_csv
 from tests.support import saved
-from tests.test_estimate import evident, tosses, write_csv
 from tests.test_multilabel import TEST, TRAINING
 
 LEGAL = ["my solicitor will sue you", "court summons from my lawyer", "a lawyer says I can sue"]

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import dragpush
 from dragpush.storage.model_file import FORMAT
 
-FOLDER = Path(__file__).parent / "models"
+FOLDER = Path(__file__).parent.parent / "models"
 MODELS = sorted(FOLDER.glob("*.dragpush"))
 
 

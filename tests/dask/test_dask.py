@@ -17,9 +17,9 @@ from dragpush.dask.cluster import with_notices
 from dragpush.errors import notices
 from dragpush.execution.overlap import ahead
 from dragpush.execution.progress import listening
+from tests.decision.test_confidence import FRESH, LARGE
+from tests.execution.test_scale import BY_LABEL
 from tests.support import saved
-from tests.test_confidence import FRESH, LARGE
-from tests.test_scale import BY_LABEL
 
 TABLE = pd.DataFrame({"text": BY_LABEL[0], "label": BY_LABEL[1]})
 FRAME = dd.from_pandas(TABLE, npartitions=5)
