@@ -14,7 +14,6 @@ from dragpush.execution.partitions import Partitions, assign_partitions
 from dragpush.execution.threads import both
 from dragpush.features.copies import find_copies
 from dragpush.features.corpus import Corpus, count_corpus
-from dragpush.features.large_corpus import count_in_shards
 from dragpush.features.privacy import one_offs
 from dragpush.fitting.calibration import calibrate
 from dragpush.fitting.compaction import compact, largest_that_fits
@@ -104,8 +103,8 @@ def _count(documents: Texts, examples: Examples, options: Options) -> tuple[Corp
         documents.sizes(), budget.partition_bytes, documents.workers, options.seed
     )
     most_terms = budget.most_terms(len(examples.names), LEARNERS[options.method].bytes_per_weight)
-    corpus = count_in_shards(
-        documents, documents.partitioned(parts, options.threads), options, most_terms
+    corpus = count_corpus(
+        documents, options, documents.partitioned(parts, options.threads), most_terms
     )
     return corpus, examples.take(np.concatenate(list(chain.from_iterable(parts))))
 

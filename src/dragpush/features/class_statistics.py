@@ -19,8 +19,9 @@ _ENTRIES_PER_PART = 2**16
 
 
 def unevenness(counts: Rows, sizes: Integers, terms: int) -> Floats:
-    """H = 1 − entropy / ln K of each term's counts, with every class scaled to the mean size.
+    """How much each term keeps to a few classes, from 0 to 1. `counts` has a row for each class.
 
+    It is H = 1 − entropy / ln K of the term's counts, with every class scaled to the mean size.
     A term that the counts lack gets the H of one that was seen once, in a class of that size.
     """
     classes = max(len(sizes), 2)
@@ -71,6 +72,8 @@ def _n_log_n(n: Any) -> Any:
 
 
 class Totals(NamedTuple):
+    """The sum of each class's rows."""
+
     rows: Rows  # one for each class
     sizes: Integers  # the documents of each
 
@@ -86,6 +89,8 @@ def classes_of(labels: IdLists, included: Flags) -> tuple[IdLists, int]:
 
 
 class ClassSummer(NamedTuple):
+    """Adds up rows by class, one partition at a time."""
+
     classes: int
     terms: int
     presence: bool  # count the documents that have a term, and not its values
@@ -94,6 +99,7 @@ class ClassSummer(NamedTuple):
     def over(
         self, rows_of: Callable[[Any], Rows], partitions: Partitions[Any], classes: IdLists
     ) -> Totals:
+        """The totals of one worker's partitions. `rows_of` gets the rows from a partition."""
         parts = [classes.part(span) for span in partitions.spans]
         return merge_as_they_come(
             partitions.each("Weighing terms", partial(self._of_part, rows_of), parts),
@@ -103,6 +109,7 @@ class ClassSummer(NamedTuple):
         )
 
     def merge(self, parts: list[Totals]) -> Totals:
+        """Add up the totals of several partitions or workers."""
         places = np.arange(len(parts) * self.classes, dtype=np.uint32).reshape(len(parts), -1)
         groups = IdLists(np.arange(self.classes + 1) * len(parts), places.T.ravel())
         rows, sizes = zip(*parts, strict=True)

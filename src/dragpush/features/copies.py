@@ -46,6 +46,7 @@ class _Words(NamedTuple):
 
 
 def find_copies(corpus: Corpus, threads: int | None) -> Copies:
+    """Match each document of a corpus to its first exact copy and its first near-copy."""
     sign = partial(_signatures_on, _weighted_words(corpus), threads)
     exact = first_equal(corpus.keys)
     return Copies(exact, _first_similar(corpus.counts.merged(sign, np.concatenate))[exact])

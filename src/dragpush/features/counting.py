@@ -10,7 +10,7 @@ from dragpush.sparse.rows import Rows, row_at
 
 @allocating_kernel
 def count_terms(offsets: Integers, terms: Ids) -> Rows:
-    """How often each row has each term, NO_ID aside."""
+    """How often each row has each term, NO_ID aside. It overwrites both arguments."""
     rows = Rows(offsets, terms, np.empty(len(terms), np.float32))
     longest = 0
     for row in range(len(rows.offsets) - 1):
@@ -57,7 +57,8 @@ def _merge_repeats(rows: Rows, owners: Ids, sums: Floats) -> int:
 
 @kernel
 def renumber_terms(rows: Rows, new_ids: Ids, bounds: tuple[int, int], misses: Floats) -> None:
-    """A term of NO_ID gets a count of 0, and if it is a word or a piece it adds to `misses`."""
+    """Give terms new ids, in place. One whose new id is NO_ID gets a count of 0, and adds to
+    `misses` if it is a word or a piece. `bounds` are the old first piece and first phrase."""
     for index in range(len(misses)):
         terms, counts = row_at(rows, index)
         for i in range(len(terms)):
@@ -69,7 +70,7 @@ def renumber_terms(rows: Rows, new_ids: Ids, bounds: tuple[int, int], misses: Fl
 
 
 def document_keys(words: IdLists, keys: Keys) -> Keys:
-    """The sum of each document's words' keys."""
+    """A hash of each document that ignores word order: the sum of its words' keys."""
     sums = np.empty(words.documents, np.uint64)
     _sum_keys(words, keys, sums)
     return sums

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from dragpush.execution.partitions import Partitioned
 from dragpush.features.copies import find_copies
-from dragpush.features.corpus import Rules, count_by
+from dragpush.features.corpus import Rules, count_partitions
 from dragpush.features.featurizer import Featurizer
 from dragpush.features.privacy import one_offs
 from dragpush.features.style import LONG, SHORT, WORDS
@@ -22,10 +23,11 @@ _MOST_WORDS = 2**20  # past which runs of three have no code
 def extended(
     old: Featurizer, texts: Texts, dropped: bytes, threads: int | None
 ) -> tuple[Featurizer, Integers]:
-    """The larger featurizer, and the new id of each old term."""
+    """The featurizer with the texts' new terms, bar `dropped` words, and each old term's new id."""
     style = next((s for s in (SHORT, LONG) if s.pieces == old.terms.piece_style), WORDS)
     stemming = old.stemming and replace(old.stemming, learns=True)
-    corpus = count_by(Rules(style, stemming, old.lexicon.alphabet), texts, threads)
+    rules = Rules(style, stemming, old.lexicon.alphabet)
+    corpus = count_partitions(rules, Partitioned.whole(texts, len(texts)), threads)
     hidden = one_offs(corpus, find_copies(corpus, threads))
     found = subset(corpus.terms, np.flatnonzero(~hidden).astype(np.uint32))
     words, ids = _unseen(found.words, old.terms.words, dropped)

@@ -41,6 +41,8 @@ _FAINTEST, _FAINT_SHARE = 0.02, 0.25
 
 
 class Weighed(NamedTuple):
+    """A corpus as rows to learn from, and the means to make such rows from new text."""
+
     partitioned: Partitioned[Rows]
     terms: int
     words: int  # of those, the whole words
@@ -50,11 +52,12 @@ class Weighed(NamedTuple):
 
     @property
     def rows(self) -> Rows:
-        """For a corpus that is whole."""
+        """All the rows of a corpus that has a single partition."""
         return self.partitioned.local().get(0)
 
 
 def uses_labels(corpus: Corpus, options: Options) -> bool:
+    """Whether labels affect the rows, so that each fold must weigh the corpus anew."""
     return corpus.style.pieces != NO_PIECES or options.max_features is not None
 
 
@@ -67,8 +70,9 @@ def weigh_corpus(
     thin: bool = False,
     hidden: Flags | None = None,
 ) -> Weighed:
-    """Only the labels of the `included` documents are read. `consume` overwrites the counts.
+    """Select a corpus's terms, and turn its counts into weighted rows.
 
+    Only the labels of the `included` documents are read. `consume` overwrites the counts.
     `thin` lets it leave out values too small to teach anything, of which long texts have many.
     A featurizer that may be saved is given `hidden` terms, which it leaves out and counts as
     unknown ones. It also keeps its stems.
@@ -158,8 +162,7 @@ class _Weigher(NamedTuple):
             moves = self.thin or self.new_ids is not None
             terms = rows.terms.copy() if moves else rows.terms
             rows = Rows(rows.offsets.copy(), terms, rows.values.copy())
-        misses = np.zeros((len(rows.offsets) - 1, 2), np.float32)
-        misses[: len(counts.misses)] = counts.misses
+        misses = counts.misses.copy()
 
         def weigh_part(job: tuple[Rows, Floats]) -> None:
             if self.new_ids is not None:

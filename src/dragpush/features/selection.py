@@ -19,7 +19,7 @@ def best_terms(terms: Terms, merit: Doubles, count: int) -> Ids:
 
 
 def select_terms(corpus: Corpus, allowed: Flags, gain: Doubles | None, options: Options) -> Ids:
-    """The ids of the terms to keep, ascending."""
+    """The ids of the `allowed` terms that pass `min_df` and `max_features`, ascending."""
     frequent, words = allowed & (corpus.frequencies >= options.min_df), corpus.lexicon.is_word
     if not (allowed & words).any():
         raise DragpushError("The texts hold only one-off numbers and codes, which a model omits.")
@@ -36,6 +36,7 @@ def select_terms(corpus: Corpus, allowed: Flags, gain: Doubles | None, options: 
 
 
 def dropped_words(corpus: Corpus, kept: Ids, allowed: Flags, options: Options) -> bytes:
+    """A term list of recurring words that selection left out, so that `update` adds none back."""
     if len(kept) == allowed.sum():
         return b""
     frequencies = (corpus.frequencies * allowed)[: corpus.terms.bounds[0]].astype(np.int64)

@@ -3,8 +3,6 @@
 A phrase is a 64-bit code made of its words' ids, so it needs no spelling of its own.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from dragpush.jit.arrays import Flags, Ids, Integers, Keys, signed, unsigned
@@ -75,23 +73,6 @@ def _keep_sightings(phrases: IdLists, enough: int, tallies: Ids, codes: Keys) ->
             tallies[phrase, 1] += counts
             codes[unsigned(kept)] = codes[unsigned(position)]
             kept += counts
-    return kept
-
-
-def seen_enough(parts: Sequence[Keys], enough: int) -> Keys:
-    """The phrases with that many sightings in all, ascending."""
-    codes = np.concatenate(parts)
-    codes.sort()
-    return codes[: _keep_repeated(codes, enough)].copy()
-
-
-@kernel
-def _keep_repeated(ascending: Keys, enough: int) -> int:
-    kept, run, previous = 0, 0, ~unsigned(0)
-    for code in ascending:
-        run, previous = run * (code == previous) + 1, code
-        ascending[unsigned(kept)] = code
-        kept += run == enough
     return kept
 
 
