@@ -180,3 +180,37 @@ def auto_features(texts, labels, long):
     length = np.linalg.norm(blocks[0], axis=1, keepdims=True)
     parts = [blocks[0] / length, unit(blocks[1]) * (1 if long else 1.4), blocks[2] / length]
     return names, unit(np.hstack(parts))
+
+
+def adjusted(weights, bias, documents, has, old_documents, old_has, random):
+    """An update of a multi-label model, from "Updates" in docs/methods.md, without rounding."""
+    weights, bias, signs = weights.copy(), bias.copy(), np.where(has, 1.0, -1.0)
+    mass, usual = (old_documents**2).sum(axis=0), old_documents.mean(axis=0)
+    level, before, now = usual @ weights + bias, old_has.sum(axis=0), has.sum(axis=0)
+    emphasis = np.where(has & (before == 0), 3.0, 1.0)
+    absent = before[now <= 0.02 * len(has) * before / len(old_has)].sum() / before.sum()
+    lopsided = len(has) * absent**2
+    novelty = np.average(now / (now + before + 1), weights=now)
+    rho, cost = max(2, lopsided / 20), 0.35 / (1 + lopsided / (50 + 300 * novelty**4))
+
+    def sweep(rows, alphas, rho, cost, margin, tolerance):
+        for i in random.permutation(rows):
+            direction, slack = documents[i] / (1 + rho * mass), 1 / (2 * cost * emphasis[i])
+            gradient = margin - signs[i] * (documents[i] @ weights + bias) - alphas[i] * slack
+            step = np.maximum(gradient / (documents[i] @ direction + slack), -alphas[i])
+            step *= np.abs(gradient) > tolerance
+            alphas[i] += step
+            weights[:] += np.outer(direction, step * signs[i])
+
+    alphas = np.zeros(has.shape)
+    for _ in range(3):
+        sweep(np.arange(len(has)), alphas, rho, cost, margin=1.0, tolerance=0.01)
+        bias[:] = level - usual @ weights
+    alphas = np.zeros(has.shape)
+    for number in range(20):
+        wrong = np.flatnonzero(((documents @ weights + bias > 0) != has).any(axis=1))
+        if len(wrong):
+            sweep(wrong, alphas, max(rho, 100), 1e6, margin=0.1, tolerance=0.0)
+            if number < 5 and before.all():
+                bias[:] = level - usual @ weights
+    return weights, bias

@@ -12,10 +12,11 @@ from dragpush.execution.partitions import Partitions
 from dragpush.fitting.passes import Blocks, fit
 from dragpush.inputs.documents import as_texts
 from dragpush.learners.learner import Task
+from dragpush.model import contents_of
 from dragpush.options import Options
 from dragpush.sparse.id_lists import lists_of_matrix, one_each
 from dragpush.sparse.rows import Rows
-from dragpush.storage.model_file import Columns
+from dragpush.storage.contents import Columns
 from dragpush.text.alphabet import current_alphabet
 from dragpush.text.folding import fold
 from dragpush.text.tokens import split
@@ -72,5 +73,5 @@ def saved(model, folder):
 
 def from_columns(model, text, label):
     """As if the command line had trained it."""
-    origin = replace(model.contents.origin, columns=Columns((text,), (label,)))
-    return Model(model.contents._replace(origin=origin))
+    origin = replace(contents_of(model).origin, columns=Columns((text,), (label,)))
+    return Model(contents_of(model)._replace(origin=origin))

@@ -1,13 +1,25 @@
 """Quality figures."""
 
 import math
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from dragpush.decision.answers import Answers
-from dragpush.inputs.labels import Label
+from dragpush.decision.predictor import Predictor
+from dragpush.errors import listed, notices
+from dragpush.execution.progress import listening
+from dragpush.inputs.labels import (
+    Encoded,
+    Label,
+    check_usable,
+    label_order,
+    match_labels,
+    rows_with_labels,
+)
+from dragpush.inputs.texts import Texts
 from dragpush.jit.arrays import Doubles, Flags, Integers
 from dragpush.sparse.id_lists import IdLists
 
@@ -245,3 +257,53 @@ class _Ratio:
         # Σ (part - ratio × whole)², times whole², in Python's integers so that nothing cancels.
         spread = parts_squared * whole**2 - 2 * products * part * whole + wholes_squared * part**2
         return part / whole, math.sqrt(spread) / whole**2
+
+
+class ScoredBatch(NamedTuple):
+    """The rows of a batch that have a right answer."""
+
+    numbers: Integers  # among all the rows, from 1
+    texts: Texts
+    names: list[Label]  # the model's labels, then the others so far
+    truth: IdLists
+    answers: Answers
+
+
+class Evaluated(NamedTuple):
+    """The figures, and the names for the label ids in every batch."""
+
+    names: list[Label]
+    evaluation: Evaluation
+
+
+def evaluate_batches(
+    predictor: Predictor,
+    batches: Iterable[tuple[Texts, Encoded]],
+    thresholds: Doubles | None,
+    threads: int | None,
+    observers: Sequence[Callable[[ScoredBatch], None]] = (),
+    spellings: Callable[[], dict[Label, Label]] = dict,
+) -> Evaluated:
+    """Compare answers with labels. At the end, `spellings` renames labels new to the model."""
+    known = names = predictor.names
+    evaluator, read = Evaluator(thresholds), 0
+    for texts, labels in batches:
+        names, truth, _ = match_labels(labels, names)
+        rows = rows_with_labels(labels, predictor.multilabel)
+        if len(rows) < len(texts):
+            texts, truth = texts.take(rows), truth.take(rows)
+        with listening(None):  # progress is that of the files, not of each batch
+            answers = predictor.answers(texts, threads)
+            evaluator.add_answers(truth, answers)
+            for observe in observers:
+                observe(ScoredBatch(read + rows + 1, texts, names, truth, answers))
+        read += labels.sets.documents
+
+    usual = spellings()
+    names = [*known, *(usual.get(name, name) for name in names[len(known) :])]
+    if unknown := sorted(names[len(known) :], key=label_order):
+        notices.warning("The model has never seen these labels: %s.", listed(unknown))
+    check_usable(evaluator.documents, read)
+    result = evaluator.evaluation(names)
+    ordered = {name: result.labels[name] for name in (*known, *unknown) if name in result.labels}
+    return Evaluated(names, replace(result, labels=ordered))

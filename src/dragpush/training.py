@@ -27,13 +27,14 @@ from dragpush.inputs.stored_texts import StoredTexts, stored_if_over
 from dragpush.inputs.texts import Texts
 from dragpush.inputs.weights import ClassWeight
 from dragpush.jit.arrays import Flags
-from dragpush.learners import LEARNERS
+from dragpush.learners import traits_of
 from dragpush.model import Model
 from dragpush.options import Options, options_from
 from dragpush.sparse.entries import dense_table, entries_of
 from dragpush.sparse.rows import Rows
 from dragpush.sparse.table import zero_table
-from dragpush.storage.model_file import Columns, Contents, Origin, model_bytes
+from dragpush.storage.contents import Columns, Contents, Origin
+from dragpush.storage.model_file import model_bytes
 from dragpush.version import VERSION
 
 
@@ -89,7 +90,8 @@ def train_with(
         )
     # On a first run, what saving, loading and predicting need compiles now, so there is one pause.
     dense_table(entries_of(zero_table(1, 1)), 1)
-    model.predict_proba([""])
+    model.predict(iter([""]), min_confidence=0)  # an iterator goes in blocks, as a file does
+    model.predict("")
     return model
 
 
@@ -102,7 +104,7 @@ def _count(documents: Texts, examples: Examples, options: Options) -> tuple[Corp
     parts = assign_partitions(
         documents.sizes(), budget.partition_bytes, documents.workers, options.seed
     )
-    most_terms = budget.most_terms(len(examples.names), LEARNERS[options.method].bytes_per_weight)
+    most_terms = budget.most_terms(len(examples.names), traits_of(options.method).bytes_per_weight)
     corpus = count_corpus(
         documents, options, documents.partitioned(parts, options.threads), most_terms
     )
@@ -122,7 +124,7 @@ def _learn(
     empty = learned.weighed.partitioned.merged(_empty_rows, np.add.reduce)
     if empty and not options.max_size:
         notices.warning("Found no term to learn from in %s.", counted(empty, "document"))
-    (policy, estimate, precisions, _), (featurizer, memory, losses) = both(
+    (policy, estimate, precisions, _), (featurizer, usage, losses) = both(
         partial(calibrate, learned, examples, splitter.units),
         partial(compact, learned.weighed, learned.linear.table, documents, learned.options),
         options.threads,
@@ -141,7 +143,7 @@ def _learn(
         columns,
         precisions,
     )
-    return Contents(examples.names, featurizer, learned.linear, policy, memory, origin)
+    return Contents(examples.names, featurizer, learned.linear, policy, usage, origin)
 
 
 def _within_size(

@@ -22,6 +22,7 @@ from dragpush.inputs.documents import as_texts
 from dragpush.inputs.stored_texts import Collector, SpilledTexts
 from dragpush.learners import LEARNERS
 from dragpush.learners.learner import Task
+from dragpush.model import contents_of
 from dragpush.options import Options
 from dragpush.sklearn import TextClassifier
 from dragpush.sparse.id_lists import lists_of_matrix, one_each
@@ -37,7 +38,7 @@ BY_LABEL = [
 
 
 def terms_of(model):
-    featurizer = model.contents.featurizer
+    featurizer = contents_of(model).featurizer
     return sorted(featurizer.spellings(range(len(featurizer))))
 
 

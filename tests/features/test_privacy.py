@@ -10,6 +10,7 @@ import zstandard
 from numpy.testing import assert_array_equal
 
 import dragpush
+from dragpush.model import contents_of
 from tests.support import saved
 
 TICKET = "I am Zebulon Quillfeather, card 4111222233334444, password hunter7xq9, PIN ٧٣٩١٥"
@@ -19,6 +20,7 @@ PARTS = ["4111", "1222", "3444", "hunter", "r7xq", "7xq9", "0xq0", "٧٣٩"]
 
 def lists_in(model, folder):
     arrays = safetensors.numpy.load(saved(model, folder))
+    arrays = {name.partition(".")[2]: data for name, data in arrays.items()}
     names = "words", "pieces", "dropped", "unstemmed", "stems"
     return {name: zstandard.decompress(arrays[name].tobytes()).decode().split() for name in names}
 
@@ -61,7 +63,7 @@ def test_the_stored_order_is_the_same_for_any_order_of_the_text(tickets, tmp_pat
 
 def test_a_pickle_has_no_words_side_by_side(tickets):
     model = dragpush.train([*tickets.texts, TICKET], [*tickets.labels, "account"])
-    words = pickle.loads(pickle.dumps(model)).contents.featurizer.terms.words.split()
+    words = contents_of(pickle.loads(pickle.dumps(model))).featurizer.terms.words.split()
     assert words.index(b"quillfeather") != words.index(b"zebulon") + 1
 
 

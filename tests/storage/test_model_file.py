@@ -103,24 +103,24 @@ def test_a_newer_format_says_to_upgrade(good, folder):
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("weights", lambda array: array[:-1]),
-        ("weight_counts", lambda array: array + 1),
-        ("weight_counts", lambda array: np.append(array, array[:1] * 0)),
-        ("weight_labels", lambda array: array + 1),
-        ("weight_labels", lambda array: array[:-1]),
-        ("sums", lambda array: array[:-1]),
-        ("weights", lambda array: array * np.nan),
-        ("bias", lambda array: array[:1]),
-        ("factors", lambda array: array[:-1]),
-        ("factors", lambda array: array.astype(np.float64)),
-        ("words", lambda array: np.tile(array, 2)),
-        ("pieces", lambda array: array[:-1]),
-        ("phrases", lambda array: array + np.uint64(1000)),
-        ("alphabet_starts", lambda array: array[::-1].copy()),
-        ("alphabet_starts", lambda array: array + 1),
-        ("alphabet_entries", lambda array: array[:-1]),
-        ("alphabet_replacements", lambda array: array[:5]),
-        ("alphabet_replacements", lambda array: array << 12),
+        ("linear.weights", lambda array: array[:-1]),
+        ("linear.counts", lambda array: array + 1),
+        ("linear.counts", lambda array: np.append(array, array[:1] * 0)),
+        ("linear.labels", lambda array: array + 1),
+        ("linear.labels", lambda array: array[:-1]),
+        ("usage.sums", lambda array: array[:-1]),
+        ("linear.weights", lambda array: array * np.nan),
+        ("linear.bias", lambda array: array[:1]),
+        ("features.factors", lambda array: array[:-1]),
+        ("features.factors", lambda array: array.astype(np.float64)),
+        ("features.words", lambda array: np.tile(array, 2)),
+        ("features.pieces", lambda array: array[:-1]),
+        ("features.phrases", lambda array: array + np.uint64(1000)),
+        ("features.alphabet_starts", lambda array: array[::-1].copy()),
+        ("features.alphabet_starts", lambda array: array + 1),
+        ("features.alphabet_entries", lambda array: array[:-1]),
+        ("features.alphabet_replacements", lambda array: array[:5]),
+        ("features.alphabet_replacements", lambda array: array << 12),
     ],
 )
 def test_forged_sizes_and_indices_never_reach_a_kernel(good, folder, name, change):
@@ -153,7 +153,7 @@ def test_saving_keeps_a_link_and_private_permissions(model, tmp_path):
 )
 def test_any_forged_number_is_refused_or_harmless(good, folder, which, edits):
     def change(header, arrays):
-        header["settings"]["sparse"] = which >= 50
+        header["settings"]["linear"]["sparse"] = which >= 50
         names = sorted(name for name, array in arrays.items() if array.size)
         raw = arrays[names[which % len(names)]].reshape(-1).view(np.uint8)
         for place, byte in edits:

@@ -53,13 +53,13 @@ def evaluate(
     """
     from dragpush.evaluation.changes import Changes
     from dragpush.evaluation.streams import evaluate_rows
-    from dragpush.model import load
+    from dragpush.model import load, predictor_of
     from dragpush.storage.atomic import replacing
     from dragpush.tables.outputs import check_kind
     from dragpush.tables.reading import Batches
 
     classifier, page = load(model), None
-    thresholds = classifier.thresholds(min_confidences(min_confidence), precision)
+    thresholds = predictor_of(classifier).thresholds(min_confidences(min_confidence), precision)
     changes = Changes(load(against), threads) if against else None
     if report:
         from dragpush.evaluation.report import Report

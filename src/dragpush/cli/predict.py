@@ -72,7 +72,7 @@ def predict(
         prefix: What the names of the new columns start with.
     """
     from dragpush.inputs.documents import as_texts
-    from dragpush.model import load
+    from dragpush.model import load, predictor_of
     from dragpush.prediction.columns import predictions, request_for, sentences
 
     if bool(say) == bool(files):
@@ -88,7 +88,7 @@ def predict(
     request = request_for(
         classifier, top, score, min_confidences(min_confidence), precision, keep, prefix
     )
-    if (levels := classifier.thresholds(None, precision)) is not None:
+    if (levels := predictor_of(classifier).thresholds(None, precision)) is not None:
         notices.warning("That precision takes a confidence of %.4g.", levels[0])
     if say:
         columns = predictions(classifier, as_texts(say), request, threads).columns

@@ -24,9 +24,9 @@ _HOLDS_FOR = {
 def estimate_lines(model: "Model") -> list[str]:
     estimate = model.estimate
     if estimate is None:
-        if model.contents.origin.updates:
+        if model.info()["updates"]:
             return ["It has been updated since training, so only evaluate can tell its quality."]
-        if not model.contents.origin.options["holdout"]:
+        if not model.info()["options"]["holdout"]:
             return ["Nothing was held out, so quality is unknown and confidence is a guess."]
         return [
             "There are too few documents to estimate quality, so confidence is a guess too. "

@@ -7,6 +7,7 @@ from typing import Any
 
 from dragpush.decision.thresholds import MinConfidence
 from dragpush.errors import DragpushError
+from dragpush.model import contents_of
 from dragpush.tables.columns.extraction import Extras
 
 try:
@@ -85,7 +86,9 @@ def predict(
     """
     is_frame = isinstance(data, dask.dataframe.DataFrame)
     frame = data if is_frame else dask.dataframe.read_parquet(data, dtype_backend="pyarrow")
-    names = require_columns(frame, _listed(text or model.columns.text or "text"))
+    names = require_columns(
+        frame, _listed(text or contents_of(model).origin.columns.text or "text")
+    )
     request = request_for(model, top, (), min_confidence, precision, prefix=prefix)
     for name in label_samples(model, request):
         if prefix + name in frame.columns:

@@ -18,7 +18,7 @@ from dragpush.inputs.texts import Texts
 from dragpush.inputs.weights import as_weights
 from dragpush.jit.arrays import Flags, Integers
 from dragpush.options import Reading
-from dragpush.storage.model_file import Columns
+from dragpush.storage.contents import Columns
 from dragpush.tables.columns.extraction import Cells, Extras, extract, join_cells, requiring
 from dragpush.tables.columns.label_cells import Splitting
 from dragpush.tables.datasets import Labelled, assembled, check_classes, with_labels

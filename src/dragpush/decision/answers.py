@@ -7,8 +7,10 @@ import numpy as np
 
 from dragpush.decision.probabilities import Calibration, calibrated
 from dragpush.decision.scoring import NO_ANSWER, Scored
-from dragpush.jit.arrays import Doubles, Flags, Integers
-from dragpush.sparse.id_lists import IdLists, join_lists, lists_of_sizes, one_each
+from dragpush.jit.arrays import Doubles, Ids, Integers, single, unsigned
+from dragpush.jit.kernel import allocating_kernel, loop
+from dragpush.sparse.id_lists import IdLists, join_lists
+from dragpush.sparse.ranking import positions_of_largest
 
 
 class Policy(NamedTuple):
@@ -22,6 +24,9 @@ class Policy(NamedTuple):
 
 
 class Answers(NamedTuple):
+    """Each document's labels. Its confidence is that of its least sure label or, if it has none,
+    that of having none."""
+
     labels: IdLists  # best first
     probabilities: Doubles  # of each of those labels
     confidence: Doubles  # for each document; NaN if it has no known word
@@ -32,12 +37,16 @@ class Answers(NamedTuple):
         return self.labels.filtered(sure), self.labels.filtered(~sure)
 
     def take(self, rows: Integers) -> "Answers":
+        """The answers for these documents."""
         places = self.labels._replace(ids=np.arange(len(self.labels.ids), dtype=np.uint32))
         chosen = places.take(rows).ids
         return Answers(self.labels.take(rows), self.probabilities[chosen], self.confidence[rows])
 
 
 def join_answers(parts: list[Answers]) -> Answers:
+    """The answers of each part, one part after another."""
+    if len(parts) == 1:
+        return parts[0]
     return Answers(
         join_lists([part.labels for part in parts]),
         np.concatenate([[], *(part.probabilities for part in parts)]),
@@ -45,63 +54,76 @@ def join_answers(parts: list[Answers]) -> Answers:
     )
 
 
-def decide(scored: Scored, policy: Policy) -> IdLists:
-    """The best label or, for multi-label data, all that score above zero."""
-    scores, best, _ = scored
-    if not policy.multilabel:
-        return one_each(best)
-    labels = len(policy.priors)
-    above: Flags = scores > 0
-    if policy.at_least_one:
-        above[np.arange(len(best)) * labels + np.maximum(best, 0)] = True
-    chosen = np.flatnonzero(above)
-    owners, ids = np.divmod(chosen, labels)
-    order = np.lexsort((-scores[chosen], owners))
-    order = order[best[owners[order]] != NO_ANSWER]
-    return lists_of_sizes(np.bincount(owners[order], minlength=len(best)), ids[order])
-
-
 def probabilities_of(scored: Scored, policy: Policy) -> Doubles:
     """Documents × labels. With nothing to go on, the labels' shares in training."""
     return calibrated(scored, policy.calibration, policy.priors).reshape(-1, len(policy.priors))
 
 
-def answer(scored: Scored, policy: Policy, table: Doubles | None = None) -> Answers:
-    """A document's confidence is that of its least sure label or, if it has none, that of none."""
+def answer(scored: Scored, policy: Policy, table: Doubles | None = None, k: int = 0) -> Answers:
+    """The labels that `choose` gives, with their probabilities. `table` saves calibrating again."""
     table = probabilities_of(scored, policy) if table is None else table
-    labels, best = decide(scored, policy), scored.best
-    probabilities, labelled = table[labels.owners, labels.ids], labels.sizes > 0
-    confidence = np.where(best == NO_ANSWER, np.nan, 1 - table[np.arange(len(best)), best])
-    confidence[labelled] = probabilities[labels.offsets[1:][labelled] - 1]
-    return Answers(labels, probabilities, confidence)
+    offsets, ids, *sureness = answer_arrays(scored, policy, table.ravel(), k)
+    return Answers(IdLists(offsets, ids), *sureness)
 
 
-def leading(scored: Scored, k: int) -> Integers:
-    """Each document's first k labels: by score, since probabilities can tie where scores do not."""
-    if k == 1:
-        return scored.best[:, None]
-    return np.argsort(-scored.scores.reshape(len(scored.best), -1), kind="stable")[:, :k]
-
-
-def likeliest(
-    scored: Scored, policy: Policy, k: int, names: list[Any]
-) -> list[list[tuple[Any, float]]]:
-    """For each document, its first k labels with their probabilities."""
-    table, order, best = probabilities_of(scored, policy), leading(scored, k), scored.best
-    labels, shares = np.array(names, object)[order], np.take_along_axis(table, order, 1)
-    places = map(zip, labels.T.tolist(), shares.T.tolist())
-    pairs = list(map(list, zip(*places, strict=True)))
-    for row in np.flatnonzero(best == NO_ANSWER).tolist():
-        pairs[row] = []
-    return pairs
-
-
-def spell_out(lists: IdLists, names: list[Any], multilabel: bool) -> list[Any]:
+def spell_out(lists: tuple[Integers, Ids], names: list[Any], multilabel: bool) -> list[Any]:
     """For each document a list of labels, or else one label or None."""
-    labels = np.array(names, object)[lists.ids]
+    offsets, ids = lists
+    labels = [names[each] for each in ids.tolist()]
     if multilabel:
-        flat = labels.tolist()
-        return [flat[start:stop] for start, stop in pairwise(lists.offsets.tolist())]
-    answers = np.full(lists.documents, None, object)
-    answers[lists.sizes > 0] = labels
-    return list(answers.tolist())
+        return [labels[start:stop] for start, stop in pairwise(offsets.tolist())]
+    if len(labels) == len(offsets) - 1:
+        return labels
+    return [labels[start] if start < stop else None for start, stop in pairwise(offsets.tolist())]
+
+
+# These return plain tuples: Numba takes as long to hand Python a named one as to score a sentence.
+
+
+@allocating_kernel
+def choose(scored: Scored, policy: Policy, k: int) -> tuple[Integers, Ids]:
+    """The fields of `IdLists` with each document's k best labels.
+
+    With k = 0 they are the model's answer: the best label or, for multi-label data, all that
+    score above zero. The order is by score, since probabilities can tie where scores do not.
+    """
+    most = k if k else len(policy.priors) if policy.multilabel else 1
+    offsets = np.empty(len(scored.best) + 1, np.int64)
+    ids = np.empty(len(scored.best) * most, np.uint32)
+    _choose_each(scored, policy, k, most, IdLists(offsets, ids))
+    return offsets, ids[: offsets[-1]]
+
+
+@allocating_kernel
+def answer_arrays(
+    scored: Scored, policy: Policy, table: Doubles, k: int
+) -> tuple[Integers, Ids, Doubles, Doubles]:
+    """The arrays of `Answers`, from a flat table of probabilities."""
+    offsets, ids = choose(scored, policy, k)
+    out = Answers(IdLists(offsets, ids), np.empty(len(ids)), np.empty(len(scored.best)))
+    _look_up_probabilities(scored.best, table, len(policy.priors), out)
+    return offsets, ids, out.probabilities, out.confidence
+
+
+@loop
+def _choose_each(scored: Scored, policy: Policy, k: int, most: int, out: IdLists) -> None:
+    labels, floor = len(policy.priors), single(-np.inf if k else 0)
+    may_be_none = policy.multilabel and not (k or policy.at_least_one)
+    out.offsets[0] = 0
+    for index in range(len(scored.best)):
+        start, best, count = out.offsets[index], scored.best[index], 0
+        scores = scored.scores[unsigned(index * labels) : unsigned((index + 1) * labels)]
+        if best != NO_ANSWER and (most > 1 or may_be_none):
+            count = positions_of_largest(scores, out.ids[start : start + most], floor)
+        if best != NO_ANSWER and not (count or may_be_none):
+            out.ids[start], count = best, 1
+        out.offsets[index + 1] = start + count
+
+
+@loop
+def _look_up_probabilities(best: Integers, table: Doubles, labels: int, out: Answers) -> None:
+    for index in range(len(best)):
+        confidence = np.nan if best[index] == NO_ANSWER else 1 - table[index * labels + best[index]]
+        for place in range(out.labels.offsets[index], out.labels.offsets[index + 1]):
+            confidence = out.probabilities[place] = table[index * labels + out.labels.ids[place]]
+        out.confidence[index] = confidence

@@ -1,4 +1,4 @@
-"""The words behind a score."""
+"""The words behind a score, and behind a label."""
 
 from itertools import chain, pairwise
 from typing import Any
@@ -7,17 +7,17 @@ import msgspec
 import numpy as np
 
 from dragpush.features.featurizer import Featurizer
-from dragpush.features.vocabulary import count_tokens
-from dragpush.features.weighting import weigh
 from dragpush.inputs.labels import Label
-from dragpush.jit.arrays import NO_ID, Doubles, Ids, Integers, Keys
-from dragpush.sparse.entries import weights_for
-from dragpush.sparse.key_index import find, number
+from dragpush.jit.arrays import Doubles, Floats, Integers, Keys
+from dragpush.sparse.entries import entries_of, weights_for
+from dragpush.sparse.key_index import number
+from dragpush.sparse.operations import transposed
+from dragpush.sparse.ranking import largest_in_each
 from dragpush.sparse.rows import owners_of
-from dragpush.sparse.table import Linear
-from dragpush.text.phrases import located_phrases
+from dragpush.sparse.table import Linear, Table
 from dragpush.text.scanning import Span, located_tokens
-from dragpush.text.tokens import Tokens
+
+_COMMON_TERMS = 20_000  # among which the strongest are sought
 
 
 class Contribution(msgspec.Struct, gc=False):
@@ -71,9 +71,10 @@ class Explanation(msgspec.Struct, frozen=True):
 def contributions_to(
     label: int, text: str, featurizer: Featurizer, linear: Linear
 ) -> list[Contribution]:
+    """What each word and phrase of the text adds to that label's score, largest first."""
     tokens, spans = located_tokens(text, featurizer.lexicon.alphabet, featurizer.stemming)
-    terms, firsts, lasts = _occurrences(tokens, featurizer)
-    shares = _shares(label, tokens, terms, featurizer, linear)
+    terms, values, firsts, lasts = featurizer.occurrences(tokens)
+    shares = values * weights_for(linear.table, terms, label)
     # A word takes what its pieces bring, and what it brings by starting or ending the text.
     single, phrases = firsts == lasts, (firsts != lasts).nonzero()[0]
     words = np.bincount(firsts[single]).nonzero()[0]
@@ -84,18 +85,6 @@ def contributions_to(
         spans[np.concatenate([words, firsts[phrases]]), 0],
         spans[np.concatenate([words, lasts[phrases]]), 1],
     )
-
-
-def _shares(
-    label: int, tokens: Tokens, terms: Ids, featurizer: Featurizer, linear: Linear
-) -> Doubles:
-    """What each term adds to the score, shared equally among its occurrences in `terms`."""
-    row, misses = count_tokens(tokens._replace(offsets=tokens.offsets.copy()), featurizer.lexicon)
-    weigh(row, misses, featurizer.weighting)
-    products = row.values * weights_for(linear.table, row.terms, label)
-    numbered = number(np.concatenate([row.terms, terms], dtype=np.uint64), len(products) + 1)[1]
-    places = numbered[len(products) :].astype(np.int64)
-    return np.asarray(products[places] / np.bincount(places)[places])
 
 
 def _grouped(
@@ -114,17 +103,13 @@ def _grouped(
     return list(map(Contribution, spellings, totals[ranked].tolist(), spans))
 
 
-def _occurrences(tokens: Tokens, featurizer: Featurizer) -> tuple[Ids, Integers, Integers]:
-    """Each time that a term occurs: the term, its first token and its last."""
-    lexicon, first_phrase = featurizer.lexicon, featurizer.weighting.first_phrase
-    alone = count_tokens(tokens._replace(offsets=np.arange(len(tokens.keys) + 1)), lexicon)[0]
-    own = alone.terms < first_phrase
-    ids = np.minimum(find(lexicon.words, tokens.keys), len(lexicon.words.keys))
-    codes, firsts, lasts = located_phrases(ids, lexicon.joins)
-    phrases = find(lexicon.phrases, codes)
-    known, owners = phrases != NO_ID, owners_of(alone)[own]
-    return (
-        np.append(alone.terms[own], phrases[known] + np.uint32(first_phrase)),
-        np.append(owners, firsts[known]),
-        np.append(owners, lasts[known]),
-    )
+def strongest_terms(
+    featurizer: Featurizer, table: Table, mass: Floats, count: int
+) -> list[list[str]]:
+    """For each label, the words and phrases that did most for it over the training documents."""
+    common = featurizer.readable_terms(mass, _COMMON_TERMS + 50 * table.labels)
+    entries = entries_of(table, common)
+    strengths = entries._replace(values=entries.values * np.sqrt(mass[common])[owners_of(entries)])
+    best = largest_in_each(transposed([strengths], table.labels), min(count, len(common) + 1))
+    names = featurizer.spellings(common[best.terms])
+    return [names[start:stop] for start, stop in pairwise(best.offsets.tolist())]

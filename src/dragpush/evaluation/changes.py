@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from dragpush.evaluation.streams import Evaluated, ScoredBatch
 from dragpush.inputs.labels import Encoded, match_labels, matching_places
 from dragpush.jit.arrays import Integers
-from dragpush.metrics import Evaluator
-from dragpush.model import Model
+from dragpush.metrics import Evaluated, Evaluator, ScoredBatch
+from dragpush.model import Model, predictor_of
 
 
 class Changes:
@@ -21,7 +20,7 @@ class Changes:
         self._broken: list[Integers] = []
 
     def add(self, batch: ScoredBatch) -> None:
-        before = self._old.answers(batch.texts, self._threads).labels
+        before = predictor_of(self._old).answers(batch.texts, self._threads).labels
         self._names, truth, _ = match_labels(Encoded(batch.names, batch.truth, False), self._names)
         self._evaluator.add(truth, before)
         was_right, is_right = before.same_as(truth), batch.answers.labels.same_as(batch.truth)

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
-from dragpush.evaluation.streams import Evaluated, ScoredBatch
 from dragpush.jit.arrays import Flags
-from dragpush.metrics import best_probabilities, bin_of
+from dragpush.metrics import Evaluated, ScoredBatch, best_probabilities, bin_of
 from dragpush.model import Model
 from dragpush.sparse.id_lists import IdLists
 

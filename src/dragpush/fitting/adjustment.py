@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragpush.decision.answers import Policy, decide
+from dragpush.decision.answers import Policy, choose
 from dragpush.decision.scoring import score_all
 from dragpush.jit.arrays import Doubles, Floats, Integers
 from dragpush.learners.exact import Ascent, AscentRule
@@ -21,19 +21,16 @@ from dragpush.sparse.rounding import grid_for, round_weights
 from dragpush.sparse.rows import terms_in
 from dragpush.sparse.table import Linear
 
-_STIFFNESS = 2.0  # ρ
-_DOCUMENTS_PER_STIFFNESS = 20  # that are new or lopsided
-_LOPSIDED_TO_HALVE_COST = 50
-_ABSENT = 0.02  # times its usual share of the documents, or less
-_PASSES, _SWEEPS, _LEVELLED_SWEEPS = 3, 20, 5
-_COST, _INSISTENT_COST = 0.35, 1e6
-_NEW_LABEL_PULL = 70  # the cost times the documents that bring new labels
-_NEW_LABEL_COSTS = 0.15, 0.7
+# The gentle passes; docs/methods.md, "Updates", has the formulas.
+_PASSES, _COST, _STIFFNESS = 3, 0.35, 2.0
+_ABSENT = 0.02  # a label with this much of its usual share of a batch, or less
+_LOPSIDED_PER_STIFFNESS = 20
+_LOPSIDED_TO_HALVE_COST = 50, 350  # for well-known labels, and for new ones
 _NEW_LABEL_WEIGHT = 3.0  # against the rest, where it has far to rise and no rival to push
-_INCONSISTENT = 0.1  # the share of a batch that no weights can satisfy
-_SHARED_COST = 1e5  # among the documents of such a batch
-_LEAST_MARGIN = 0.1
-_INSISTENT_STIFFNESS = 100.0  # so that rare terms take what the common ones could not learn
+# The sweeps over whatever is still wrong.
+_SWEEPS, _LEVELLED_SWEEPS, _LEAST_MARGIN = 20, 5, 0.1
+_INSISTENT_COST, _INSISTENT_STIFFNESS = 1e6, 100.0  # so that rare terms take the correction
+_INCONSISTENT, _SHARED_COST = 0.1, 1e5  # if that share stays wrong, the batch shares this cost
 
 
 class Past(NamedTuple):
@@ -47,7 +44,7 @@ class Past(NamedTuple):
 
 
 def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) -> Linear:
-    """It may overwrite the weights."""
+    """The weights after learning the block. It may overwrite those that it is given."""
     used = terms_in([block.rows], linear.table.terms)
     touched, bias, margin = used.astype(np.int64), linear.bias, past.margin
     grid = grid_for(past.moments, past.documents, past.tolerance).take(used)
@@ -91,7 +88,7 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
         learn = learner(rule, max(stiffness, _INSISTENT_STIFFNESS), 0.0)
         for sweep in range(_SWEEPS + 1):
             bias[:] += round_weights(table, grid)
-            given = decide(score_all(plain, Linear(table, bias)), policy)
+            given = IdLists(*choose(score_all(plain, Linear(table, bias)), policy, 0))
             wrong = np.intersect1d(visits, np.flatnonzero(~given.same_as(block.labels)))
             if not len(wrong) or sweep == _SWEEPS:
                 break
@@ -110,15 +107,11 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
 
 def _cost_and_stiffness(labels: IdLists, past: Past) -> tuple[float, float]:
     """Many documents of a few labels, with none of the others to push back, would overshoot."""
-    shares = past.shares
-    if lopsided := float(np.count_nonzero(labels.filtered(labels.ids >= len(shares)).sizes)):
-        cost = float(np.clip(_NEW_LABEL_PULL / lopsided, *_NEW_LABEL_COSTS))
-    else:
-        counts = np.bincount(labels.ids, minlength=len(shares))
-        absent = shares[counts <= _ABSENT * shares * labels.documents].sum() / shares.sum()
-        lopsided = labels.documents * absent**2
-        # A label that had few documents has nearly as far to go as a new one.
-        novelty = (counts / (counts + shares * past.documents + 1)) @ counts / max(counts.sum(), 1)
-        least = _COST * novelty**4
-        cost = max(_COST / (1 + lopsided / _LOPSIDED_TO_HALVE_COST), least)
-    return cost, max(_STIFFNESS, lopsided / _DOCUMENTS_PER_STIFFNESS)
+    counts = np.bincount(labels.ids, minlength=len(past.shares))
+    shares = np.pad(past.shares, (0, len(counts) - len(past.shares)))
+    absent = shares[counts <= _ABSENT * shares * labels.documents].sum() / shares.sum()
+    lopsided = labels.documents * absent**2
+    # A label that had few documents has nearly as far to go as a new one.
+    novelty = (counts / (counts + shares * past.documents + 1)) @ counts / max(counts.sum(), 1)
+    cost = _COST / (1 + lopsided / np.interp(novelty**4, (0, 1), _LOPSIDED_TO_HALVE_COST))
+    return float(cost), max(_STIFFNESS, lopsided / _LOPSIDED_PER_STIFFNESS)

@@ -19,7 +19,7 @@ from dragpush.decision.thresholds import Precisions, measure_precisions
 from dragpush.fitting.trainer import Learned
 from dragpush.inputs.examples import Examples
 from dragpush.jit.arrays import Doubles, Flags, Floats, Integers
-from dragpush.learners import LEARNERS
+from dragpush.learners import traits_of
 from dragpush.metrics import Estimate, error_over_units, evaluate, evaluate_answers
 from dragpush.sparse.id_lists import one_each
 from dragpush.sparse.ranking import leads_of
@@ -44,9 +44,9 @@ def calibrate(learned: Learned, examples: Examples, units: Integers) -> Calibrat
     """A multi-label threshold goes into the bias, so that zero always parts yes from no. The
     held-out scores come back shifted likewise. Documents of one unit are one piece of evidence."""
     labels, multilabel, scores = examples.labels, examples.multilabel, learned.scores
-    traits, truth = LEARNERS[learned.options.method], labels.take(learned.held_out)
+    traits, truth = traits_of(learned.options.method), labels.take(learned.held_out)
     priors = np.bincount(labels.ids) / labels.documents
-    sets_threshold = multilabel and learned.options.method == "exact"  # the papers have their own
+    sets_threshold = multilabel and traits.needs_threshold
     at_least_one = sets_threshold and bool(labels.sizes.all())
     has = np.zeros(scores.shape, bool)
     has[truth.owners, truth.ids] = True

@@ -12,7 +12,7 @@ from dragpush.features.featurizer import Featurizer
 from dragpush.features.fit import Weighed
 from dragpush.features.usage import Usage
 from dragpush.jit.arrays import Floats
-from dragpush.learners import LEARNERS
+from dragpush.learners import traits_of
 from dragpush.options import Options
 from dragpush.sparse.rounding import grid_for, round_weights, shortened
 from dragpush.sparse.table import DenseTable, Table
@@ -33,7 +33,7 @@ class Compact(NamedTuple):
 
 def tolerance_for(options: Options, sparse: bool = False) -> float:
     """How far rounding may move a score."""
-    usual = LEARNERS[options.method].tolerance
+    usual = traits_of(options.method).tolerance
     if sparse:  # a low cost keeps the weights small
         return usual * _IN_A_SPARSE_TABLE * min(math.sqrt(4 * (options.cost or 1)), 1)
     return usual * (_UNDER_A_SIZE_LIMIT if options.max_size else 1)

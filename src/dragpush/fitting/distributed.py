@@ -20,6 +20,7 @@ from dragpush.execution.partitions import Partitioned, Runner
 from dragpush.execution.progress import report
 from dragpush.fitting.passes import Blocks, Fitted, run_pass
 from dragpush.jit.arrays import Flags, Floats
+from dragpush.learners import LEARNERS, traits_of
 from dragpush.learners.centroid import Centroid
 from dragpush.learners.exact import DEFAULT_PASSES, Ascent, Exact
 from dragpush.learners.learner import Task
@@ -27,8 +28,6 @@ from dragpush.options import Options
 from dragpush.sparse.id_lists import IdLists
 from dragpush.sparse.rows import Rows
 from dragpush.sparse.table import DenseTable, Linear, table_of
-
-SHARED_METHODS = ("exact", "centroid")
 
 
 def fit_on_workers(
@@ -53,7 +52,9 @@ def fit_on_workers(
     first = each_worker(Blocks.only, everything, [~held[span] for span in spans])
     # A term that one worker has alone moves P times less in a round.
     slowdown = math.ceil(math.sqrt(workers))
-    rounds = options.passes_or(DEFAULT_PASSES * slowdown) if options.method == "exact" else 0
+    rounds = (
+        options.passes_or(DEFAULT_PASSES * slowdown) if traits_of(options.method).ascends else 0
+    )
     options = replace(options.with_cost_times(workers), passes=rounds)
     started = runner.merge(each_worker(partial(_start, task, options), first), _add_sums)
     linear = runner.submit(0, _initial_weights, started)
@@ -83,7 +84,7 @@ def fit_on_workers(
 
 
 def _start(task: Task, options: Options, blocks: Blocks) -> Exact | Centroid:
-    learner = (Exact if options.method == "exact" else Centroid)(task, options)
+    learner = cast(Exact | Centroid, LEARNERS[options.method](task, options))
     for block in blocks:
         learner.start(block)
     return learner

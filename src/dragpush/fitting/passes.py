@@ -13,7 +13,7 @@ from dragpush.execution.progress import listening, report, tracked
 from dragpush.execution.threads import map_in_order, stop_if_cancelled, usable_cores
 from dragpush.jit.arrays import Flags, Floats, Integers
 from dragpush.jit.intrinsics import LANES
-from dragpush.learners import LEARNERS
+from dragpush.learners import LEARNERS, traits_of
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
 from dragpush.sparse.id_lists import IdLists
@@ -69,7 +69,7 @@ def fit(
 ) -> Fitted:
     """`held_out` marks documents to leave out and score. With `resume`, the learner then learns
     from them too."""
-    traits = LEARNERS[options.method]
+    traits = traits_of(options.method)
     if not (task.against_rest or traits.binary):
         return fit_together(blocks, task, options, held_out, resume)
 
@@ -109,7 +109,7 @@ def threads_for(blocks: Blocks, task: Task, options: Options) -> int:
 def fit_together(
     blocks: Blocks, task: Task, options: Options, held_out: Flags | None, resume: bool
 ) -> Fitted:
-    learner = LEARNERS[options.method].learner(task._replace(on_disk=blocks.rows.on_disk), options)
+    learner = LEARNERS[options.method](task._replace(on_disk=blocks.rows.on_disk), options)
     first = blocks if held_out is None else blocks.only(~held_out)
     for block in first:
         learner.start(block)

@@ -14,7 +14,7 @@ from dragpush.sparse.entries import entries_of, table_from
 from dragpush.sparse.operations import mixed
 from dragpush.sparse.rows import Rows
 from dragpush.sparse.table import Linear, SparseTable
-from dragpush.storage.model_file import Contents
+from dragpush.storage.contents import Contents
 
 
 def new_names(labels: list[Label], names: Mapping[Any, Label]) -> tuple[list[Label], Integers]:
@@ -46,7 +46,7 @@ def renamed(old: Contents, names: Mapping[Any, Label]) -> Contents:
     origin = replace(
         old.origin, support=support.tolist(), estimate=None, updates=old.origin.updates + 1
     )
-    levels = mean_scores(old.linear, old.memory.moments[:, 0] / np.float32(documents))
+    levels = mean_scores(old.linear, old.usage.moments[:, 0] / np.float32(documents))
     return old._replace(
         labels=labels,
         linear=_merged(old.linear, places, levels, old.policy.multilabel),

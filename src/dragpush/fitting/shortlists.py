@@ -19,7 +19,7 @@ from dragpush.execution.spill import Spill, store
 from dragpush.execution.threads import map_in_order
 from dragpush.features.class_statistics import ClassSummer
 from dragpush.fitting.passes import Blocks, Fitted, fit_together, threads_for
-from dragpush.jit.arrays import Flags, Floats, Ids, Integers
+from dragpush.jit.arrays import Flags, Floats, Ids, Integers, single
 from dragpush.jit.kernel import kernel
 from dragpush.learners.learner import Task
 from dragpush.options import Options
@@ -156,4 +156,4 @@ def best_labels(table: SparseTable, most: int, rows: Rows) -> IdLists:
 def _choose(table: SparseTable, rows: Rows, scores: Floats, labels: Ids, counts: Ids) -> None:
     for index in range(len(counts)):
         score_row(table, row_at(rows, index), scores)
-        counts[index] = positions_of_largest(scores, labels[index])
+        counts[index] = positions_of_largest(scores, labels[index], single(0))

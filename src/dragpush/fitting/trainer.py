@@ -15,13 +15,13 @@ from dragpush.features.fit import Weighed, uses_labels, weigh_corpus
 from dragpush.features.style import SHORT
 from dragpush.features.usage import moments_of, support_of
 from dragpush.fitting.compaction import tolerance_for
-from dragpush.fitting.distributed import SHARED_METHODS, fit_on_workers
+from dragpush.fitting.distributed import fit_on_workers
 from dragpush.fitting.passes import Blocks, Fitted, fit
 from dragpush.fitting.shortlists import fit_sparse
 from dragpush.fitting.splits import Split
 from dragpush.inputs.examples import Examples
 from dragpush.jit.arrays import Flags, Floats, Ids, Integers
-from dragpush.learners import LEARNERS
+from dragpush.learners import traits_of
 from dragpush.learners.learner import Task
 from dragpush.options import DEFAULT_COST, Options
 from dragpush.sparse.ranking import leads_of
@@ -49,7 +49,7 @@ def learn(
 
     The `hidden` terms are left out.
     """
-    choose_cost = options.method == "exact" and options.cost is None
+    choose_cost = traits_of(options.method).ascends and options.cost is None
     if choose_cost:
         # Short texts are easily memorised, the more so when each label is learned on its own.
         for_short = 0.25 if examples.multilabel else 0.7
@@ -77,7 +77,7 @@ class _Trainer:
         self.corpus, self.examples, self.splits = corpus, examples, splits
         self.weigh = partial(weigh_corpus, corpus, examples.labels, thin=True, hidden=hidden)
         # The latest documents, or a group's, may bring new labels, so they get a whole fit.
-        self.resumes = len(splits) == 1 and LEARNERS[options.method].resumes
+        self.resumes = len(splits) == 1 and traits_of(options.method).resumes
         self.resumes &= examples.context.times is None and examples.context.groups is None
         self.shared, self.kept = None, dict[int, Weighed]()
         if self.resumes or not (splits and uses_labels(corpus, options)):
@@ -132,10 +132,10 @@ class _Trainer:
             held_out, weights = split.scored, weights * (split.scored | ~split.withheld)
         rows, task = weighed.partitioned, Task(weighed.terms, len(names), multilabel, label_weights)
         job = task, options, held_out, self.resumes
-        if options.method == "exact" and options.budget.calls_for_sparse_table(*task[:2]):
+        if traits_of(options.method).ascends and options.budget.calls_for_sparse_table(*task[:2]):
             grid = grid_for(weighed.moments(), len(weights), tolerance_for(options, sparse=True))
             return fit_sparse(Blocks(rows.local(), labels, weights), *job, grid)
-        if len(rows.holdings) > 1 and options.method in SHARED_METHODS:
+        if len(rows.holdings) > 1 and traits_of(options.method).distributes:
             return fit_on_workers(rows, labels, weights, *job)
         return fit(Blocks(rows.local(), labels, weights), *job)
 

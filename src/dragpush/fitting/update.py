@@ -23,7 +23,7 @@ from dragpush.sparse.entries import enlarged
 from dragpush.sparse.rounding import shortened
 from dragpush.sparse.rows import Rows, take_rows, terms_in
 from dragpush.sparse.table import DenseTable, Linear
-from dragpush.storage.model_file import Contents
+from dragpush.storage.contents import Contents
 
 _CELLS_PER_BATCH = 2**27
 _COARSER = 5  # rounding for a sparse table, which would otherwise fill up
@@ -41,10 +41,10 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
     support = np.bincount(given.sets.ids, minlength=len(given.names))
     _name_new_labels(given, old.labels, support.tolist())
 
-    featurizer, new_ids = extended(old.featurizer, texts, old.memory.dropped, threads)
+    featurizer, new_ids = extended(old.featurizer, texts, old.usage.dropped, threads)
     terms, count = len(featurizer), len(given.names)
     moments = np.zeros((terms, 2), np.float32)
-    moments[new_ids] = old.memory.moments
+    moments[new_ids] = old.usage.moments
     linear = Linear(
         enlarged(old.linear.table, new_ids, terms, count), np.resize(old.linear.bias, count)
     )
@@ -69,10 +69,10 @@ def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Co
         moments += moments_of(Partitioned.whole(block.rows, len(batch)), terms)
         seen += len(batch)
 
-    memory = Usage(moments, old.memory.dropped)
+    usage = Usage(moments, old.usage.dropped)
     changes = {"documents": documents, "support": support.tolist(), "estimate": None}
     origin = replace(old.origin, **changes, updates=old.origin.updates + 1)
-    return Contents(given.names, featurizer, linear, policy, memory, origin)
+    return Contents(given.names, featurizer, linear, policy, usage, origin)
 
 
 def _start_new_labels(linear: Linear, known: int, mean: Floats, multilabel: bool) -> None:

@@ -65,6 +65,7 @@ class Texts(ABC):
 
 
 def check_size(size: int) -> None:
+    """Refuse a document that is over the limit."""
     if size > MAX_DOCUMENT_SIZE:
         raise DragpushError(
             "A document is longer than the limit of "
@@ -72,15 +73,11 @@ def check_size(size: int) -> None:
         )
 
 
-def utf8_of(text: str) -> bytes:
+def one_text(text: str) -> TextBlock:
+    """A block with just this document."""
     check_size(len(text))
     data = text.encode("utf-8", "surrogatepass")
     check_size(len(data))
-    return data
-
-
-def one_text(text: str) -> TextBlock:
-    data = utf8_of(text)
     return TextBlock(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
 
 

@@ -16,7 +16,7 @@ from dragpush.inputs.examples import rows_with_text
 from dragpush.inputs.labels import Encoded, Label, check_usable, loose_spelling, match_labels
 from dragpush.inputs.texts import Texts
 from dragpush.jit.arrays import Flags, Integers
-from dragpush.model import Model, load
+from dragpush.model import Model, contents_of, load, predictor_of
 from dragpush.tables import datasets
 from dragpush.tables.columns.corrected import spellings_in, typed_columns
 from dragpush.tables.names import CORRECTED_NAME, PREDICTED_NAME, loosely
@@ -53,7 +53,7 @@ def corrections_in(
             models.append(load(previous))
     insists, makers = bool(label), set[Model | None]()
     label = label or corrected_columns(models, stack(sheets), text)
-    data = datasets.labelled_for(model.contents, sheets, text, label, separator)
+    data = datasets.labelled_for(contents_of(model), sheets, text, label, separator)
     column, *others = data.columns.label
     # In a corrected sheet a blank means "not looked at", even where a text may have no label.
     filled = np.ones(len(data.texts), bool) if others else data.labels.sets.sizes > 0
@@ -64,7 +64,7 @@ def corrections_in(
         for sheet, (edited, maker) in zip(sheets, found, strict=True):
             if maker is None and edited.any():
                 _doubt_unknown_maker(
-                    sheet, column, model.contents.origin.updates >= len(models) and not insists
+                    sheet, column, contents_of(model).origin.updates >= len(models) and not insists
                 )
         filled, makers = (
             np.concatenate([edited for edited, _ in found]),
@@ -91,9 +91,9 @@ def corrected(
 
     def wrong(judged: Model) -> Flags:
         truth = match_labels(labels, judged.labels).sets
-        return ~judged.answers(texts, threads).labels.same_as(truth)
+        return ~predictor_of(judged).answers(texts, threads).labels.same_as(truth)
 
-    new = Model(updated(model.contents, texts, labels, threads))
+    new = Model(updated(contents_of(model), texts, labels, threads))
     return new, UpdateOutcome(len(rows), int(wrong(model).sum()), (rows[wrong(new)] + 1).tolist())
 
 
@@ -106,7 +106,7 @@ def corrected_columns(
     `models` has the one to update, and then any earlier one that may have filled in the sheet.
     """
     model = models[0]
-    usual = model.columns.label
+    usual = contents_of(model).origin.columns.label
     if len(usual) > 1 and all(sheet.find(name) is not None for name in usual):
         return usual
     usual_names = {*map(loosely, usual), "label"}
@@ -144,7 +144,9 @@ def edited_rows(
 
     def labels_in(name: str) -> tuple[Texts, Encoded]:
         with silenced():
-            return datasets.labelled_for(models[0].contents, [sheet], text, [name], separator)[:2]
+            return datasets.labelled_for(contents_of(models[0]), [sheet], text, [name], separator)[
+                :2
+            ]
 
     (texts, typed), withheld = labels_in(column), None
     if sheet.find(prefix + "suggested") is not None:
@@ -152,7 +154,7 @@ def edited_rows(
     shown = np.array(list(map(_number, plain_cells(cells_of(sheet, prefix + "confidence")))))
     edits, makers = {}, []
     for model in models:
-        given, _, confidence = model.answers(texts, None)
+        given, _, confidence = predictor_of(model).answers(texts, None)
         if withheld:
             given = given.filtered(~given.found_in(match_labels(withheld, model.labels).sets))
         edits[model] = ~match_labels(typed, model.labels).sets.same_as(given) & (

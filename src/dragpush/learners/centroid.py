@@ -1,10 +1,12 @@
 """The centroid classifier (Tan 2007, section 2)."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from dragpush.jit.arrays import Doubles, Integers
 from dragpush.learners.class_sums import ClassSums
-from dragpush.learners.learner import Block, Task
+from dragpush.learners.learner import Block, Task, Traits
 from dragpush.options import Options
 from dragpush.sparse.table import (
     DenseTable,
@@ -17,6 +19,9 @@ from dragpush.sparse.table import (
 
 
 class Centroid:
+    """Each label's weights are the normalised sum of its documents."""
+
+    traits: ClassVar = Traits(distributes=True)
     most_passes = 0
     shuffles = False
 

@@ -4,14 +4,14 @@ The margin rule is reconstructed from the paper's abstract and introduction: see
 """
 
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from dragpush.jit.arrays import Doubles, Floats, Integers, double, signed, single
 from dragpush.jit.kernel import inline, kernel, loop
 from dragpush.learners.centroid import Centroid, inverse_norms
-from dragpush.learners.learner import Block, Task, signed_weights
+from dragpush.learners.learner import Block, Task, Traits, signed_weights
 from dragpush.options import Options
 from dragpush.sparse.ranking import position_of_largest
 from dragpush.sparse.rows import Row, visit
@@ -45,6 +45,9 @@ class DragRule(NamedTuple):
 
 
 class LargeMarginDragPushing(Centroid):
+    """Centroids, refined on each document that is wrong or has a small margin (Tan 2007)."""
+
+    traits: ClassVar = Traits()
     shuffles = True
 
     def __init__(self, task: Task, options: Options) -> None:

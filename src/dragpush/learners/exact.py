@@ -4,7 +4,7 @@ That makes it dual coordinate ascent on a support vector machine with squared hi
 regularised towards the centroids instead of zero. docs/methods.md gives the objective.
 """
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from dragpush.jit.arrays import Floats, Ids, Integers, double, signed, single
 from dragpush.jit.kernel import inline, kernel
 from dragpush.learners.centroid import normalise
 from dragpush.learners.class_sums import ClassSums
-from dragpush.learners.learner import Block, Task, signed_weights
+from dragpush.learners.learner import Block, Task, Traits, signed_weights
 from dragpush.options import DEFAULT_COST, Options
 from dragpush.sparse.ranking import position_of_largest
 from dragpush.sparse.rows import Row, squared_length, visit
@@ -69,6 +69,19 @@ class Ascent:
 
 
 class Exact:
+    """The default method: dual coordinate ascent on a margin loss."""
+
+    traits: ClassVar = Traits(
+        columns_per_label=1,
+        resumes=True,
+        ascends=True,
+        distributes=True,
+        needs_threshold=True,
+        margin=1.0,
+        sharpness=4.0,
+        tolerance=0.004,
+        bytes_per_weight=4,
+    )
     shuffles = True
 
     def __init__(self, task: Task, options: Options) -> None:

@@ -3,12 +3,14 @@
 The paper does not give its threshold. This takes the one with the best F1 on the training set.
 """
 
+from typing import ClassVar
+
 import numpy as np
 
 from dragpush.jit.arrays import Floats, Integers
 from dragpush.jit.kernel import kernel
 from dragpush.learners.class_sums import ClassSums
-from dragpush.learners.learner import Block, Task, signed_weights
+from dragpush.learners.learner import Block, Task, Traits, signed_weights
 from dragpush.learners.planes import as_distances
 from dragpush.options import Options
 from dragpush.sparse.ranking import best_f1_threshold
@@ -17,6 +19,9 @@ from dragpush.sparse.table import SLACK, DenseTable, Linear, first_half_less_sec
 
 
 class GeneralizedCentroid:
+    """Each label's centroid less that of the rest, cut where F1 is best."""
+
+    traits: ClassVar = Traits(binary=True, columns_per_label=1, bytes_per_weight=24)
     most_passes = 1
     shuffles = False
 

@@ -1,9 +1,10 @@
 """What a method must offer, and the blocks that it learns from."""
 
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from dragpush.jit.arrays import Floats, Integers, signed
 from dragpush.jit.kernel import inline
+from dragpush.options import Options
 from dragpush.sparse.id_lists import IdLists
 from dragpush.sparse.rows import Rows
 from dragpush.sparse.table import Linear
@@ -29,9 +30,29 @@ class Block(NamedTuple):
     number: int = 0  # among the blocks, for a learner that keeps something for each document
 
 
+class Traits(NamedTuple):
+    """What the code around a method needs to know about it."""
+
+    binary: bool = False  # it always learns each label against the rest
+    columns_per_label: int = 2  # in its table, against the rest
+    resumes: bool = False  # after `finish`, more steps improve the same weights
+    ascends: bool = False  # it has a cost, and can learn on shortlists or in rounds on a cluster
+    distributes: bool = False  # the workers of a cluster can share it
+    needs_threshold: bool = False  # for multi-label data; the papers' methods have their own
+    margin: float = 0.25  # a comfortable lead, in its scores
+    sharpness: float = 11.0  # a typical one, for when none can be measured
+    tolerance: float = 0.0003  # a change of its scores too small to matter
+    bytes_per_weight: int = 16  # of the final table, while it learns
+
+
 class Learner(Protocol):
+    """A method. It is started on each block, makes passes over them, and is finished."""
+
+    traits: ClassVar[Traits]
     most_passes: int
     shuffles: bool  # whether the order of documents matters
+
+    def __init__(self, task: Task, options: Options) -> None: ...
 
     def start(self, block: Block) -> None:
         """Gather what adds up over documents, such as centroids. Called once for each block."""
@@ -42,7 +63,8 @@ class Learner(Protocol):
     def step(self, block: Block, visits: Integers) -> None:
         """Learn from these rows of the block, in this order. A pass visits each row once."""
 
-    def finish(self) -> Linear: ...
+    def finish(self) -> Linear:
+        """The weights and biases as they now stand."""
 
 
 @inline

@@ -4,7 +4,7 @@ Label k has the planes k and k + labels. For the second, the label and the rest 
 sweep over the documents serves up to LANES planes, each of which has a bit in a mask.
 """
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from dragpush.jit.arrays import Doubles, Flags, Floats, Integers, signed, unsign
 from dragpush.jit.intrinsics import LANES, less_than, trailing_zeros
 from dragpush.jit.kernel import inline, kernel
 from dragpush.learners.class_sums import ClassSums
-from dragpush.learners.learner import Block, Task
+from dragpush.learners.learner import Block, Task, Traits
 from dragpush.learners.planes import as_distances
 from dragpush.learners.rotations import Alternation, Errors, Normals, Projection, heights
 from dragpush.options import Options
@@ -48,6 +48,9 @@ class Limits(NamedTuple):
 
 
 class Tangent:
+    """Tangent hyperplanes, turned by Rocchio feedback."""
+
+    traits: ClassVar = Traits(binary=True, bytes_per_weight=32)
     shuffles = False
     normals: Normals
     lengths: Doubles  # for each plane, a typical |d|

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dragpush.decision.answers import Policy, answer, leading, probabilities_of, spell_out
+from dragpush.decision.answers import Policy, answer, choose, probabilities_of, spell_out
 from dragpush.decision.scoring import NO_ANSWER, Scored
 from dragpush.decision.thresholds import MinConfidence, by_label
 from dragpush.inputs.documents import as_texts
 from dragpush.inputs.labels import Label, find_label
 from dragpush.inputs.texts import Texts
 from dragpush.jit.arrays import Doubles, Flags
-from dragpush.model import Model
+from dragpush.model import Model, predictor_of
 from dragpush.options import checked
 from dragpush.sparse.id_lists import one_each
 
@@ -43,10 +43,10 @@ def request_for(
     keep: Sequence[Label] = (),
     prefix: str | None = None,
 ) -> Request:
-    thresholds = model.thresholds(min_confidence, precision)
+    thresholds = predictor_of(model).thresholds(min_confidence, precision)
     kept, asked = (
         tuple(find_label(name, model.labels) for name in keep),
-        model.thresholds(min_confidence or 0, None),
+        predictor_of(model).thresholds(min_confidence or 0, None),
     )
     assert asked is not None
     # A precision was measured on winning labels alone.
@@ -92,10 +92,11 @@ def predictions(model: Model, texts: Texts, request: Request, threads: int | Non
         }
         if thresholds is not None:
             columns["suggested"] = spell_out(doubtful, labels, policy.multilabel)
-        for place, ids in enumerate(leading(scored, request.top).T, 1):
-            if request.top > 1 and (place > 1 or policy.multilabel):
-                ranked = one_each(np.where(known, ids, NO_ANSWER))
-                columns[f"predicted_{place}"] = spell_out(ranked, labels, multilabel=False)
+        if request.top > 1:
+            order = np.full((len(known), request.top), NO_ANSWER)
+            order[known] = choose(scored, policy, request.top)[1].reshape(-1, request.top)
+            for place, ids in list(enumerate(order.T, 1))[not policy.multilabel :]:
+                columns[f"predicted_{place}"] = spell_out(one_each(ids), labels, multilabel=False)
                 columns[f"confidence_{place}"] = shown(table[np.arange(len(ids)), ids])
         columns |= {f"score_{labels[k]}": shown(table[:, k]) for k in request.scored}
         if not request.keep:
@@ -106,7 +107,9 @@ def predictions(model: Model, texts: Texts, request: Request, threads: int | Non
         return Predictions(columns, kept)
 
     # Even no texts have columns, and only a block can name them.
-    parts = model.map_scores(of_block, texts if len(texts) else as_texts([""]), threads)
+    parts = predictor_of(model).map_scores(
+        of_block, texts if len(texts) else as_texts([""]), threads
+    )
     columns = {
         name: list(chain.from_iterable(part.columns[name] for part in parts))[: len(texts)]
         for name in parts[0].columns

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from dragpush.errors import DragpushError, counted, listed, notices, silenced
 from dragpush.execution.progress import listening, tracked
-from dragpush.model import Model
+from dragpush.model import Model, contents_of
 from dragpush.options import Reading
 from dragpush.prediction.columns import Request
 from dragpush.prediction.manifests import Output, Provenance, outputs_in, provenance_of
 from dragpush.prediction.streams import RowCounts, predict_rows, total
-from dragpush.storage.model_file import Columns
+from dragpush.storage.contents import Columns
 from dragpush.tables.columns.extraction import pick_text
 from dragpush.tables.formats.folders import data_files
 from dragpush.tables.reading import Batches, read_source
@@ -85,7 +85,14 @@ def predict_shards(
         first = next(iter(Batches([shard.source for shard in shards], reading)))
     with model_file.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    job = ShardJob(model, digest, pick_text(first, text, model.columns), request, reading, threads)
+    job = ShardJob(
+        model,
+        digest,
+        pick_text(first, text, contents_of(model).origin.columns),
+        request,
+        reading,
+        threads,
+    )
 
     done, waiting = _progress_of(job, shards)
     wanted = {output for shard in shards for output in shard.outputs}

@@ -8,10 +8,10 @@ import numpy as np
 
 from dragpush.execution.overlap import overlapped, peeked
 from dragpush.execution.progress import listening
-from dragpush.model import Model
+from dragpush.model import Model, contents_of
 from dragpush.options import checked
 from dragpush.prediction.columns import Predictions, Request, label_samples, predictions
-from dragpush.storage.model_file import Columns
+from dragpush.storage.contents import Columns
 from dragpush.tables.columns.extraction import pick_text, requiring, texts_of
 from dragpush.tables.reading import Batches
 from dragpush.tables.sheet import Sheet
@@ -38,7 +38,10 @@ def predict_files(
     threads: int | None,
 ) -> RowCounts:
     (first,), batches = peeked(files, 1)
-    columns, plan = pick_text(first, text, model.columns), Plan(one_file=len(files.paths) == 1)
+    columns, plan = (
+        pick_text(first, text, contents_of(model).origin.columns),
+        Plan(one_file=len(files.paths) == 1),
+    )
     return predict_rows(model, batches, columns, request, destinations, plan, threads)
 
 
@@ -62,7 +65,7 @@ def predict_rows(
     with ExitStack() as closing:
         writers = [closing.enter_context(writing(each, plan)) for each in destinations]
         for batch, (added, kept) in overlapped(scored, requiring(batches, columns), workers):
-            sheet = batch.with_columns(added, model.columns.label_separator)
+            sheet = batch.with_columns(added, contents_of(model).origin.columns.label_separator)
             for write, chosen in zip(writers, (kept, ~kept), strict=False):
                 write(sheet if chosen.all() else sheet.take(np.flatnonzero(chosen).tolist()))
             unknown = added["confidence"].count(None)

@@ -34,7 +34,7 @@ class Index:
         corpus = corpus._replace(keys=corpus.keys[corpus.keys != 0])
         weighed = weigh_corpus(corpus, None, options, consume=True)
         self.rows, self.terms = weighed.rows, weighed.terms
-        self._vectorizer = weighed.featurizer()
+        self._featurizer = weighed.featurizer()
         self._postings = transposed([self.rows], self.terms)
 
     def __len__(self) -> int:
@@ -71,7 +71,7 @@ class Index:
         marks = self._marks(relevant, irrelevant)
         original, (terms, weights) = self.rocchio(query, *marks, Feedback(**feedback))
         added = _largest(np.where(np.isin(terms, original.terms), 0, weights), len(terms))
-        names = self._vectorizer.spellings(terms[added])
+        names = self._featurizer.spellings(terms[added])
         return list(zip(names, weights[added].tolist(), strict=True))
 
     # These two, with `rows` and `terms`, serve the rest of this package.
@@ -87,7 +87,7 @@ class Index:
         """The query's vector before feedback and after it."""
         if not isinstance(query, str):
             raise DragpushError(f"The query must be one string, not a {type(query).__name__}.")
-        original = Row(*self._vectorizer.transform(one_text(query))[1:])
+        original = Row(*self._featurizer.transform(one_text(query))[1:])
         if feedback.pseudo:
             relevant = np.union1d(relevant, self._best(original, feedback.pseudo, irrelevant)[0])
         if not (len(relevant) or len(irrelevant)):

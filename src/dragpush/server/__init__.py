@@ -16,12 +16,11 @@ from starlette.requests import ClientDisconnect
 
 from dragpush.errors import DragpushError
 from dragpush.inputs.labels import Label
-from dragpush.model import Model
+from dragpush.model import Model, predictor_of
 from dragpush.version import VERSION
 
 MAX_BODY_BYTES, MAX_TEXTS = 10_000_000, 10_000
 MAX_EXPLAINED_BYTES, MAX_EXPLAINED_TEXTS = 200_000, 100
-_ONE_BY_ONE = 16  # texts; for more, arrays are quicker
 _QUICK_BYTES = 4096  # so little work that a hop to a thread would take longer
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -70,11 +69,8 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
 
     def predictions(asked: PredictRequest) -> PredictResponse:
         texts, k = [text or "" for text in asked.texts], asked.top
-        thresholds = model.thresholds(asked.min_confidence, asked.precision)
-        if len(texts) <= _ONE_BY_ONE:
-            verdicts = [model.verdict(text, thresholds) for text in texts]
-        else:
-            verdicts = model.verdicts(texts, thresholds)
+        thresholds = predictor_of(model).thresholds(asked.min_confidence, asked.precision)
+        verdicts = predictor_of(model).verdicts(texts, thresholds)
         tops = model.top(texts, k) if k else [None] * len(texts)
         return PredictResponse(
             [Prediction(*each, top) for each, top in zip(verdicts, tops, strict=True)]

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from dragpush.fitting.passes import Blocks, fit
 from dragpush.inputs.examples import gather
 from dragpush.inputs.weights import ClassWeight
+from dragpush.learners import traits_of
 from dragpush.learners.learner import Task
 from dragpush.options import Method, Options, Rotation
 from dragpush.sklearn.base import Array, LinearClassifier, encode_targets, from_scipy, options_of
@@ -62,7 +63,9 @@ class _MatrixClassifier(LinearClassifier):
                 f"The largest value in X is {largest:g}. Scale X so that it is between "
                 f"{1 / _LARGEST_VALUE:g} and {_LARGEST_VALUE:g}."
             )
-        if self._method == "exact" and largest:  # its margin and its bias suit rows of length 1
+        if (
+            traits_of(self._method).ascends and largest
+        ):  # its margin and its bias suit rows of length 1
             scale = float(np.sqrt(matrix.shape[0] / np.square(matrix.data).sum()))
             return matrix * scale, scale
         return normalize(matrix, copy=False) if self._by_cosine else matrix, 1.0

@@ -19,6 +19,7 @@ from dragpush.features.fit import uses_labels, weigh_corpus
 from dragpush.features.privacy import one_offs
 from dragpush.inputs.documents import as_texts
 from dragpush.inputs.weights import ClassWeight
+from dragpush.model import contents_of, predictor_of
 from dragpush.options import Features, OptionFields, Options
 from dragpush.sklearn.base import Array, LinearClassifier, encode_targets, options_of, to_scipy
 from dragpush.sparse.rows import Rows
@@ -77,19 +78,19 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
         check_is_fitted(self)
         if not len(texts := as_texts(X)):
             raise DragpushError("There are no texts.")
-        return np.concatenate(self.model_.map_scores(use, texts, self.threads))
+        return np.concatenate(predictor_of(self.model_).map_scores(use, texts, self.threads))
 
     @property
     def vectorizer_(self) -> Featurizer:  # type: ignore[override]
-        return self.model_.contents.featurizer
+        return contents_of(self.model_).featurizer
 
     @property
     def coef_(self) -> Array:
-        return self._coefficients(self.model_.contents.linear)[0]
+        return self._coefficients(contents_of(self.model_).linear)[0]
 
     @property
     def intercept_(self) -> Array:
-        return self._coefficients(self.model_.contents.linear)[1]
+        return self._coefficients(contents_of(self.model_).linear)[1]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

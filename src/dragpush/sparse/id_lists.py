@@ -43,7 +43,8 @@ class IdLists(NamedTuple):
 
     def filtered(self, kept: Flags) -> "IdLists":
         """`kept` has a flag for each item of `ids`."""
-        return IdLists(np.append(0, np.cumsum(kept))[self.offsets], self.ids[kept])
+        places = kept.nonzero()[0]
+        return IdLists(places.searchsorted(self.offsets), self.ids[places])
 
     def found_in(self, other: "IdLists") -> Flags:
         """For each item of `ids`, whether the same list of `other` has it."""
@@ -66,6 +67,9 @@ def lists_of_sizes(sizes: Integers, ids: Ids | Integers) -> IdLists:
 
 
 def join_lists(parts: Sequence[IdLists]) -> IdLists:
+    """The lists of each part, one part after another."""
+    if len(parts) == 1:
+        return parts[0]
     nothing = np.zeros(0, np.int64)
     sizes = np.concatenate([nothing, *(part.sizes for part in parts)])
     return lists_of_sizes(sizes, np.concatenate([nothing, *(part.ids for part in parts)]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dragpush.jit.arrays import Floats, Ids, signed, single
+from dragpush.jit.arrays import Floats, Ids, signed, single, unsigned
 from dragpush.jit.kernel import inline, kernel, loop
 from dragpush.sparse.rows import Rows, row_at, rows_with_room, trimmed
 
@@ -23,16 +23,20 @@ def position_of_largest(scores: Floats, count: int) -> int:
 
 
 @loop
-def positions_of_largest(values: Floats, positions: Ids) -> int:
-    """Fill `positions` with those of the largest positive values, in order. Returns how many."""
-    count, floor = 0, single(0)
+def positions_of_largest(values: Floats, positions: Ids, floor: float) -> int:
+    """Fill `positions` with those of the largest values above `floor`, largest first and ties in
+    their order. Returns how many there are."""
+    count = 0
     for position in range(len(values)):
         if values[position] > floor:
             count = min(count + 1, len(positions))
-            place = count - 1
-            while place and values[positions[place - 1]] < values[position]:
-                positions[place] = positions[place - 1]
-                place -= 1
+            place, end = 0, count - 1
+            while place < end:
+                middle = (place + end) >> 1
+                stays = values[positions[middle]] >= values[position]
+                place, end = (middle + 1, end) if stays else (place, middle)
+            for moved in range(count - 1, place, -1):
+                positions[unsigned(moved)] = positions[unsigned(moved - 1)]
             positions[place] = position
             if count == len(positions):
                 floor = values[positions[count - 1]]
@@ -51,7 +55,7 @@ def largest_in_each(rows: Rows, most: int) -> Rows:
 def _keep_largest(rows: Rows, positions: Ids, out: Rows) -> None:
     for index in range(len(rows.offsets) - 1):
         row, start = row_at(rows, index), out.offsets[index]
-        count = positions_of_largest(row.values, positions)
+        count = positions_of_largest(row.values, positions, single(0))
         for place in range(count):
             out.terms[start + place] = row.terms[positions[place]]
             out.values[start + place] = row.values[positions[place]]

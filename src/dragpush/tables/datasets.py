@@ -13,7 +13,7 @@ from dragpush.inputs.stored_texts import Collector
 from dragpush.inputs.texts import Texts
 from dragpush.jit.arrays import Doubles
 from dragpush.options import Options
-from dragpush.storage.model_file import Columns, Contents
+from dragpush.storage.contents import Columns, Contents
 from dragpush.tables.columns.corrected import CorrectedSheets, originals_first
 from dragpush.tables.columns.extraction import (
     NO_EXTRAS,

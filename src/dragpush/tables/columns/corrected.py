@@ -12,7 +12,7 @@ from dragpush.execution.overlap import peeked
 from dragpush.inputs.labels import Encoded, loose_spelling
 from dragpush.inputs.texts import Texts
 from dragpush.jit.arrays import Flags, Integers
-from dragpush.storage.model_file import Columns
+from dragpush.storage.contents import Columns
 from dragpush.tables.columns.extraction import Extras
 from dragpush.tables.names import CORRECTED_NAME, OUTPUT_NAME, PREDICTED_NAME, loosely
 from dragpush.tables.sheet import Sheet, as_text, cells_of, plain_cells

@@ -13,7 +13,7 @@ from dragpush.inputs.labels import Encoded, encode_labels, join_labels
 from dragpush.inputs.texts import Texts
 from dragpush.inputs.weights import as_weights
 from dragpush.jit.arrays import Doubles, Flags
-from dragpush.storage.model_file import Columns
+from dragpush.storage.contents import Columns
 from dragpush.tables.columns.label_cells import from_indicators
 from dragpush.tables.columns.roles import choose_columns, choose_text, require
 from dragpush.tables.sheet import Sheet, cells_of, plain_cells

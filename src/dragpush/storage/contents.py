@@ -1,0 +1,47 @@
+"""What a model is made of."""
+
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from dragpush.decision.answers import Policy
+from dragpush.features.featurizer import Featurizer
+from dragpush.features.usage import Usage
+from dragpush.inputs.labels import Label
+from dragpush.metrics import Estimate
+from dragpush.sparse.table import Linear
+
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Columns(msgspec.Struct, frozen=True):
+    """Where the training file held its data."""
+
+    text: tuple[str, ...] = ()
+    label: tuple[str, ...] = ()  # several are one 0/1 column for each label
+    label_separator: str | None = None  # between the labels in one cell
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """How a model came to be. No score depends on it."""
+
+    dragpush_version: str
+    unicode_version: str
+    options: dict[str, str | int | float | bool | None]
+    documents: int
+    support: list[int]  # training documents for each label
+    estimate: Estimate | None
+    updates: int = 0
+    columns: Columns = Columns()
+    precisions: list[tuple[_Share, _Share]] = []  # see `Precisions`
+
+
+class Contents(NamedTuple):
+    """A whole model. In its file, each field is a section."""
+
+    labels: list[Label]
+    featurizer: Featurizer
+    linear: Linear
+    policy: Policy
+    usage: Usage
+    origin: Origin
