@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -122,3 +123,22 @@ def test_labels_that_another_program_respelled_still_match(known, given):
 
 def test_a_word_processors_quotes_and_dashes_are_the_typed_ones(model):
     assert_array_equal(*model.scores(["I can’t “log in” – why", 'I can\'t "log in" - why']))
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_a_short_list_gets_the_answers_of_a_long_one(tickets, multilabel):
+    labels = [[label, "all"] for label in tickets.labels] if multilabel else tickets.labels
+    model = dragpush.train(tickets.texts, labels)
+    few = ["", tickets.texts[0], "é 中 \ud83d refund", "?!", "", tickets.texts[1]]
+    for call in (model.predict, model.top, partial(model.predict, min_confidence=0.7)):
+        assert call(few) == call(few * 100)[: len(few)] == [call(text) for text in few]
+    for call in (model.scores, model.predict_proba):
+        np.testing.assert_array_equal(call(few), call(few * 100)[: len(few)], strict=True)
+        np.testing.assert_array_equal(call(few[1:2])[0], call(few[1]), strict=True)
+
+
+def test_top_orders_every_label_as_a_stable_sort_does(model, tickets):
+    texts = tickets.texts[:20]
+    order = np.argsort(-model.scores(texts), kind="stable")
+    found = [[label for label, _ in pairs] for pairs in model.top(texts, k=10**9)]
+    assert found == np.array(model.labels)[order].tolist()

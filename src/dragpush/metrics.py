@@ -29,6 +29,8 @@ _CALIBRATION_BINS = 15
 
 @dataclass(frozen=True)
 class LabelQuality:
+    """The figures for one label."""
+
     precision: float
     recall: float
     f1: float
@@ -94,6 +96,7 @@ class Evaluation:
     accepted_by_label: dict[Label, Accepted] = field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
+        """The figures in JSON's types."""
         return asdict(self)
 
     def headline(self, multilabel: bool) -> tuple[str, float, float]:
@@ -116,7 +119,7 @@ class Evaluator:
         self._gaps: Doubles | None = None  # for each bin of probabilities
 
     def add(self, truth: IdLists, predicted: IdLists) -> Flags:
-        """Returns which of the predicted labels are right."""
+        """Count a batch of predicted labels, and return which of them are right."""
         hits = predicted.found_in(truth)
         uses = truth.ids, predicted.ids, predicted.ids[hits]
         known = self._by_label.shape[1]
@@ -133,7 +136,7 @@ class Evaluator:
         return hits
 
     def add_answers(self, truth: IdLists, answers: Answers) -> None:
-        """`add`, with the counts that need probabilities."""
+        """Count a batch of answers, including what needs their probabilities."""
         hits, probabilities = self.add(truth, answers.labels), answers.probabilities
         firsts = best_probabilities(answers)
         for counts, level in zip(self._by_level, _CONFIDENCE_LEVELS, strict=True):
@@ -150,7 +153,7 @@ class Evaluator:
         self._gaps = gaps if self._gaps is None else self._gaps + gaps
 
     def evaluation(self, names: list[Label]) -> Evaluation:
-        """The ids that were added are places in `names`."""
+        """The figures so far. The ids that were added are places in `names`."""
         support, given, right = self._by_label
         precision, recall = _share(right, given), _share(right, support)
         f1 = _share(2 * right, given + support)
@@ -198,7 +201,7 @@ class Evaluator:
 
 
 def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluation:
-    """Both sets hold places in `names`."""
+    """Compare predicted labels with true ones. Both hold places in `names`."""
     evaluator = Evaluator()
     evaluator.add(truth, predicted)
     return evaluator.evaluation(names)
@@ -207,7 +210,7 @@ def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluati
 def evaluate_answers(
     names: list[Label], truth: IdLists, answers: Answers, thresholds: Doubles | None = None
 ) -> Evaluation:
-    """`evaluate`, with the figures that need probabilities."""
+    """Compare answers with true labels, including the figures that need probabilities."""
     evaluator = Evaluator(thresholds)
     evaluator.add_answers(truth, answers)
     return evaluator.evaluation(names)
@@ -230,11 +233,12 @@ def error_over_units(truth: IdLists, predicted: IdLists, units: Integers) -> flo
 
 
 def best_probabilities(answers: Answers) -> Doubles:
-    """One for each document that was given a label."""
+    """The probability of each document's first label, for those that were given one."""
     return answers.probabilities[answers.labels.offsets[:-1][answers.labels.sizes > 0]]
 
 
 def bin_of(probabilities: Doubles, bins: int) -> Integers:
+    """Which of that many equal bins each probability falls in."""
     return np.minimum(probabilities * bins, bins - 1).astype(np.int64)
 
 

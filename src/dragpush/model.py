@@ -84,7 +84,8 @@ class Model:
             given = self._predictor.labels(texts, threads)
         else:
             thresholds = self._predictor.thresholds(min_confidence, precision)
-            given = self._predictor.answers(texts, threads).split(thresholds)[0]
+            answers = self._predictor.answers(texts, threads)
+            given = answers.labels.filtered(answers.reach(thresholds))
         names = spell_out(given, self._predictor.names, self._predictor.multilabel)
         return names[0] if isinstance(texts, str) else names
 

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from dragpush.decision.scoring import score
+from dragpush.decision.scoring import score_all
 from dragpush.sparse.rows import count_uses
 from dragpush.sparse.table import Linear, zero_table
 from tests.support import to_rows
@@ -20,4 +20,4 @@ def test_an_overrun_in_a_plain_loop_is_caught():
 def test_an_overrun_in_a_vector_instruction_is_caught():
     linear = Linear(zero_table(2, 3), np.zeros(3, np.float32))
     with pytest.raises(IndexError):
-        score(to_rows(np.eye(50)), linear, np.ones(50, bool))
+        score_all(to_rows(np.eye(50)), linear)

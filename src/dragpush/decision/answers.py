@@ -7,7 +7,7 @@ import numpy as np
 
 from dragpush.decision.probabilities import Calibration, calibrated
 from dragpush.decision.scoring import NO_ANSWER, Scored
-from dragpush.jit.arrays import Doubles, Ids, Integers, single, unsigned
+from dragpush.jit.arrays import Doubles, Flags, Ids, Integers, single, unsigned
 from dragpush.jit.kernel import allocating_kernel, loop
 from dragpush.sparse.id_lists import IdLists, join_lists
 from dragpush.sparse.ranking import positions_of_largest
@@ -31,9 +31,13 @@ class Answers(NamedTuple):
     probabilities: Doubles  # of each of those labels
     confidence: Doubles  # for each document; NaN if it has no known word
 
+    def reach(self, thresholds: Doubles | None) -> Flags:
+        """For each label given, whether its probability reaches its threshold."""
+        return self.probabilities >= (0 if thresholds is None else thresholds.take(self.labels.ids))
+
     def split(self, thresholds: Doubles | None) -> tuple[IdLists, IdLists]:
         """The labels that reach their thresholds, and the doubtful ones."""
-        sure = self.probabilities >= (0 if thresholds is None else thresholds[self.labels.ids])
+        sure = self.reach(thresholds)
         return self.labels.filtered(sure), self.labels.filtered(~sure)
 
     def take(self, rows: Integers) -> "Answers":
@@ -69,7 +73,7 @@ def answer(scored: Scored, policy: Policy, table: Doubles | None = None, k: int 
 def spell_out(lists: tuple[Integers, Ids], names: list[Any], multilabel: bool) -> list[Any]:
     """For each document a list of labels, or else one label or None."""
     offsets, ids = lists
-    labels = [names[each] for each in ids.tolist()]
+    labels = [names[ids.item()]] if len(ids) == 1 else [names[each] for each in ids.tolist()]
     if multilabel:
         return [labels[start:stop] for start, stop in pairwise(offsets.tolist())]
     if len(labels) == len(offsets) - 1:

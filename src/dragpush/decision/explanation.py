@@ -21,6 +21,8 @@ _COMMON_TERMS = 20_000  # among which the strongest are sought
 
 
 class Contribution(msgspec.Struct, gc=False):
+    """What one word or phrase adds to a score."""
+
     text: str  # a word or a phrase, as it is first spelled in the text
     value: float  # positive is for the label, and negative against
     spans: list[Span]  # everywhere that it stands
@@ -37,6 +39,7 @@ class Explanation(msgspec.Struct, frozen=True):
     contributions: list[Contribution]  # largest first
 
     def as_dict(self) -> dict[str, Any]:
+        """The explanation in JSON's types."""
         return dict(msgspec.to_builtins(self))
 
     def highlights(self) -> list[tuple[str, float]]:

@@ -90,14 +90,14 @@ class Predictor:
     def probabilities(self, texts: Documents, threads: int | None) -> Doubles:
         """Texts × labels."""
         if few := self._few(texts, threads):
-            return self._tables_of_few(*few)[1]  # type: ignore[no-any-return]
+            return self._tables_of_few(*few, True)  # type: ignore[no-any-return]
         tables = self.map_scores(probabilities_of, texts, threads)
         return np.concatenate([np.zeros((0, len(self.names))), *tables])
 
     def scores(self, texts: Documents, threads: int | None) -> Floats:
         """Texts × labels, before calibration."""
         if few := self._few(texts, threads):
-            return self._tables_of_few(*few)[0]  # type: ignore[no-any-return]
+            return self._tables_of_few(*few, False).astype(np.float32)  # type: ignore[no-any-return]
         parts = self.map_scores(lambda scored, _: scored.scores, texts, threads)
         return np.concatenate([np.zeros(0, np.float32), *parts]).reshape(-1, len(self.names))
 
@@ -136,16 +136,15 @@ class Predictor:
             return None
         if threads is not None and not (type(threads) is int and threads > 0):
             return None
-        if type(texts) is list and len(texts) == 1:
-            texts = texts[0]
-        elif type(texts) in (list, tuple) and len(texts) <= _FEW_TEXTS:
-            if set(map(type, texts)) != {str} or sum(map(len, texts)) > _FEW_CHARACTERS:
-                return None
-            encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
-            return b"".join(encoded), array("q", map(len, encoded[:-1])).tobytes()
-        if type(texts) is str and len(texts) <= _FEW_CHARACTERS:
-            return texts.encode("utf-8", "surrogatepass"), b""
-        return None
+        text = texts[0] if type(texts) is list and len(texts) == 1 else texts
+        if type(text) is str and len(text) <= _FEW_CHARACTERS:
+            return text.encode("utf-8", "surrogatepass"), b""
+        if type(texts) not in (list, tuple) or len(texts) > _FEW_TEXTS:
+            return None
+        if set(map(type, texts)) != {str} or sum(map(len, texts)) > _FEW_CHARACTERS:
+            return None
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+        return b"".join(encoded), array("q", map(len, encoded[:-1])).tobytes()
 
     def _bound(self, kernel: Any, *others: Any) -> Callable[..., Any]:
         featurizer = self._featurizer
@@ -168,7 +167,7 @@ class Predictor:
 
     @cached_property
     def _tables_of_few(self) -> Callable[..., Any]:
-        return self._bound(_tabulate_few)
+        return self._bound(_tabulate_few, True)
 
 
 @allocating_kernel
@@ -196,10 +195,8 @@ def _answer_few(bundle: Bundle, data: bytes, sizes: bytes, k: int) -> Any:
 
 
 @allocating_kernel
-def _tabulate_few(bundle: Bundle, data: bytes, sizes: bytes) -> tuple[Floats, Doubles]:
+def _tabulate_few(bundle: Bundle, data: bytes, sizes: bytes, calibrates: bool) -> Doubles:
     scored, policy = _score_few(bundle, data, sizes)
-    table, shape = (
-        calibrated(scored, policy.calibration, policy.priors),
-        (len(scored.best), len(policy.priors)),
-    )
-    return scored.scores.reshape(shape), table.reshape(shape)
+    if calibrates:
+        return calibrated(scored, policy.calibration, policy.priors).reshape(len(scored.best), -1)
+    return scored.scores.astype(np.float64).reshape(len(scored.best), -1)

@@ -42,7 +42,7 @@ class Calibration(NamedTuple):
 
 @allocating_kernel
 def calibrated(scored: Scored, calibration: Calibration, priors: Doubles) -> Doubles:
-    """Flat, as the scores are. A document with nothing to go on gets the `priors`."""
+    """Probabilities, flat as the scores are. A document with no known word gets the `priors`."""
     out = np.empty(len(scored.scores))
     _calibrate_each(scored, calibration, priors, out)
     return out

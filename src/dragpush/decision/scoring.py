@@ -25,6 +25,8 @@ class Knowledge(NamedTuple):
 
 
 class Scored(NamedTuple):
+    """What the weights make of some documents."""
+
     scores: Floats  # documents × labels, flat
     best: Integers  # each document's best label (Tan 2007, eq. 5), or NO_ANSWER
     evidence: Floats  # documents × 3
@@ -32,7 +34,7 @@ class Scored(NamedTuple):
 
 @allocating_kernel
 def score(rows: Rows, linear: Linear, knowledge: Knowledge) -> Scored:
-    """A document with no known word gets NO_ANSWER."""
+    """Score each row for every label. A document with no known word gets NO_ANSWER."""
     documents, size = len(rows.offsets) - 1, (len(rows.offsets) - 1) * len(linear.bias)
     best, evidence = np.empty(documents, np.int64), np.empty((documents, 3), np.float32)
     scores = np.empty(size + SLACK, np.float32)
@@ -41,13 +43,13 @@ def score(rows: Rows, linear: Linear, knowledge: Knowledge) -> Scored:
 
 
 def score_all(rows: Rows, linear: Linear) -> Scored:
-    """With every term taken for a known word."""
+    """Score the rows, taking every term for a known word."""
     terms = linear.table.terms
     return score(rows, linear, Knowledge(np.ones(terms, bool), np.zeros(terms, np.float32), 0))
 
 
 def score_chosen(rows: Rows, chosen: Integers, linear: Linear) -> Floats:
-    """Documents × labels."""
+    """The scores of the chosen rows, as documents × labels."""
     return score_all(take_rows(rows, chosen), linear).scores.reshape(len(chosen), len(linear.bias))
 
 
@@ -58,7 +60,7 @@ def mean_scores(linear: Linear, mean: Floats) -> Floats:
 
 
 def evidence_of(rows: Rows, knowledge: Knowledge) -> Floats:
-    """`Scored.evidence` alone."""
+    """How well the model knows each row's terms, without scoring it."""
     no_weights = Linear(zero_table(len(knowledge.support), 0), np.zeros(0, np.float32))
     return score(rows, no_weights, knowledge).evidence
 
