@@ -191,7 +191,7 @@ def adjusted(weights, bias, documents, has, old_documents, old_has, random):
     absent = before[now <= 0.02 * len(has) * before / len(old_has)].sum() / before.sum()
     lopsided = len(has) * absent**2
     novelty = np.average(now / (now + before + 1), weights=now)
-    rho, cost = max(2, lopsided / 20), 0.35 / (1 + lopsided / (50 + 300 * novelty**4))
+    rho, cost = max(2, lopsided / 20), 0.35 * (1 + 4 * novelty**4) / (1 + lopsided / 50)
 
     def sweep(rows, alphas, rho, cost, margin, tolerance):
         for i in random.permutation(rows):

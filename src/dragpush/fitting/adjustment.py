@@ -24,8 +24,7 @@ from dragpush.sparse.table import Linear
 # The gentle passes; docs/methods.md, "Updates", has the formulas.
 _PASSES, _COST, _STIFFNESS = 3, 0.35, 2.0
 _ABSENT = 0.02  # a label with this much of its usual share of a batch, or less
-_LOPSIDED_PER_STIFFNESS = 20
-_LOPSIDED_TO_HALVE_COST = 50, 350  # for well-known labels, and for new ones
+_LOPSIDED_PER_STIFFNESS, _LOPSIDED_TO_HALVE_COST = 20, 50
 _NEW_LABEL_WEIGHT = 3.0  # against the rest, where it has far to rise and no rival to push
 # The sweeps over whatever is still wrong.
 _SWEEPS, _LEVELLED_SWEEPS, _LEAST_MARGIN = 20, 5, 0.1
@@ -113,5 +112,5 @@ def _cost_and_stiffness(labels: IdLists, past: Past) -> tuple[float, float]:
     lopsided = labels.documents * absent**2
     # A label that had few documents has nearly as far to go as a new one.
     novelty = (counts / (counts + shares * past.documents + 1)) @ counts / max(counts.sum(), 1)
-    cost = _COST / (1 + lopsided / np.interp(novelty**4, (0, 1), _LOPSIDED_TO_HALVE_COST))
+    cost = _COST * (1 + 4 * novelty**4) / (1 + lopsided / _LOPSIDED_TO_HALVE_COST)
     return float(cost), max(_STIFFNESS, lopsided / _LOPSIDED_PER_STIFFNESS)
