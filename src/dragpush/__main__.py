@@ -15,6 +15,7 @@ _GRACE_SECONDS = 0.6
 
 
 def main() -> NoReturn:
+    """Run the command line, and end the process with its exit status."""
     try:
         _stop_soon_after_a_signal()
         # Imports and rows make many objects and no garbage, and each collection goes over them all.

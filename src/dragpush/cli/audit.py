@@ -7,28 +7,21 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.output import check_destination, deliver
-from dragpush.cli.parameters import (
-    DataFile,
-    FileOptions,
-    LabelColumns,
-    LabelSeparator,
-    Learning,
-    TextColumns,
-)
+from dragpush.cli import parameters
+from dragpush.cli.output import check_destination, destination_for, notice_written
 from dragpush.cli.terminal import progress_bars
 from dragpush.errors import counted, notices
 from dragpush.options import Options
 
 
 def audit(
-    *files: DataFile,
+    *files: parameters.DataFile,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    text: TextColumns = (),
-    label: LabelColumns = (),
-    label_separator: LabelSeparator = None,
-    reading: FileOptions = None,
-    options: Learning = None,
+    text: parameters.TextColumns = (),
+    label: parameters.LabelColumns = (),
+    label_separator: parameters.LabelSeparator = None,
+    reading: parameters.FileOptions = None,
+    options: parameters.Learning = None,
 ) -> None:
     """List the rows whose label is most likely wrong.
 
@@ -42,6 +35,7 @@ def audit(
     from dragpush.tables import datasets
     from dragpush.tables.reading import read_sheets
     from dragpush.tables.sheet import stack
+    from dragpush.tables.writing import write_sheet
 
     options = options or Options()
     check_destination(output, files)
@@ -55,4 +49,5 @@ def audit(
     }
     rows = stack(sheets).take([doubt.row for doubt in doubts])
     notices.warning("Doubted %s of %s.", f"{len(doubts):,}", counted(len(data.texts), "row"))
-    deliver(rows.with_columns(added, data.columns.label_separator), output)
+    write_sheet(rows.with_columns(added, data.columns.label_separator), destination_for(output))
+    notice_written(len(rows), destination_for(output))

@@ -6,36 +6,27 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.parameters import (
-    AsJson,
-    DataFile,
-    FileOptions,
-    GroupColumn,
-    LabelColumns,
-    LabelSeparator,
-    Learning,
-    TextColumns,
-    TimeColumn,
-)
+from dragpush.cli import parameters
 from dragpush.cli.terminal import aligned, progress_bars, show
 from dragpush.errors import DragpushError
 from dragpush.options import Options
 
 _DEFAULT_FOLDS = 5
+_EXCLUDES = {"--test": ["--folds", "--time", "--group"], "--time": ["--folds"]}
 
 
 def compare(
-    *files: DataFile,
+    *files: parameters.DataFile,
     test: Annotated[tuple[Path, ...], Parameter(metavar="FILE", show_default=False)] = (),
     folds: int | None = None,
-    time: TimeColumn = None,
-    group: GroupColumn = None,
-    text: TextColumns = (),
-    label: LabelColumns = (),
-    label_separator: LabelSeparator = None,
-    as_json: AsJson = False,
-    reading: FileOptions = None,
-    options: Learning = None,
+    time: parameters.TimeColumn = None,
+    group: parameters.GroupColumn = None,
+    text: parameters.TextColumns = (),
+    label: parameters.LabelColumns = (),
+    label_separator: parameters.LabelSeparator = None,
+    as_json: parameters.AsJson = False,
+    reading: parameters.FileOptions = None,
+    options: parameters.Learning = None,
 ) -> None:
     """Try every method, and scikit-learn's LinearSVC, on your own data.
 
@@ -54,28 +45,17 @@ def compare(
     from dragpush.tables.reading import read_sheets
 
     options = options or Options()
-    ways = {
-        "--test": bool(test),
-        "--folds": folds is not None,
-        "--time": bool(time),
-        "--group": bool(group),
-    }
-    for first, second in (
-        ("--test", "--folds"),
-        ("--test", "--time"),
-        ("--test", "--group"),
-        ("--time", "--folds"),
-    ):
-        if ways[first] and ways[second]:
-            raise DragpushError(f"Give {first} or {second}, not both.")
+    given = {"--test": test, "--folds": folds is not None, "--time": time, "--group": group}
+    for first, rivals in _EXCLUDES.items():
+        for second in rivals:
+            if given[first] and given[second]:
+                raise DragpushError(f"Give {first} or {second}, not both.")
     if options.method != Options.method:
         raise DragpushError("compare tries every method, so leave out --method.")
     folds = _DEFAULT_FOLDS if folds is None else folds
     with progress_bars():
-        sheets = read_sheets(files, reading)
-        data = datasets.for_training(
-            sheets, text, label, options, label_separator, Extras(None, time, group)
-        )
+        sheets, extras = read_sheets(files, reading), Extras(time=time, group=group)
+        data = datasets.for_training(sheets, text, label, options, label_separator, extras)
         held_out = None
         if test:
             columns = data.columns
@@ -98,6 +78,5 @@ def compare(
         rows.append((name, *shares, f"{seconds[0]:.3f}", f"{seconds[1]:.3f}"))
     how = f"by {folds}-fold cross-validation{' of groups' * bool(group)}; times are for a fold"
     how = "of the test file" if test else "with the latest times" if time else how
-    show(
-        *aligned(rows), "", f"Scored on {best.documents:,} documents {how}. ± spans 95% confidence."
-    )
+    show(*aligned(rows), "")
+    show(f"Scored on {best.documents:,} documents {how}. ± spans 95% confidence.")

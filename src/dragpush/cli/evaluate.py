@@ -6,38 +6,26 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.parameters import (
-    AsJson,
-    DataFile,
-    FileOptions,
-    LabelColumns,
-    LabelSeparator,
-    MinConfidences,
-    ModelFile,
-    Precision,
-    TextColumns,
-    Threads,
-    min_confidences,
-)
+from dragpush.cli import parameters
 from dragpush.cli.quality import accepted_table, change_lines, coverage_table
 from dragpush.cli.terminal import aligned, progress_bars, show
 from dragpush.errors import listed, notices
 
 
 def evaluate(
-    model: ModelFile,
+    model: parameters.ModelFile,
     /,
-    *files: DataFile,
+    *files: parameters.DataFile,
     report: Path | None = None,
     against: Annotated[Path | None, Parameter(metavar="OLD")] = None,
-    min_confidence: MinConfidences = (),
-    precision: Precision = None,
-    text: TextColumns = (),
-    label: LabelColumns = (),
-    label_separator: LabelSeparator = None,
-    as_json: AsJson = False,
-    reading: FileOptions = None,
-    threads: Threads = None,
+    min_confidence: parameters.MinConfidences = (),
+    precision: parameters.Precision = None,
+    text: parameters.TextColumns = (),
+    label: parameters.LabelColumns = (),
+    label_separator: parameters.LabelSeparator = None,
+    as_json: parameters.AsJson = False,
+    reading: parameters.FileOptions = None,
+    threads: parameters.Threads = None,
 ) -> None:
     """Score a model on labelled text that it was not trained on.
 
@@ -51,15 +39,15 @@ def evaluate(
         report: Also write one HTML page with plots, confusions and the worst mistakes.
         against: Also show what got better and worse since this model.
     """
-    from dragpush.evaluation.changes import Changes
-    from dragpush.evaluation.streams import evaluate_rows
+    from dragpush.evaluation.streams import Changes, evaluate_rows
     from dragpush.model import load, predictor_of
     from dragpush.storage.atomic import replacing
     from dragpush.tables.outputs import check_kind
     from dragpush.tables.reading import Batches
 
     classifier, page = load(model), None
-    thresholds = predictor_of(classifier).thresholds(min_confidences(min_confidence), precision)
+    least = parameters.min_confidences(min_confidence)
+    thresholds = predictor_of(classifier).thresholds(least, precision)
     changes = Changes(load(against), threads) if against else None
     if report:
         from dragpush.evaluation.report import Report

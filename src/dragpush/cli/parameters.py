@@ -1,31 +1,31 @@
 """Parameters that several commands take."""
 
+import logging
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from dragpush.errors import DragpushError
 from dragpush.options import Options, Reading
 
+if TYPE_CHECKING:
+    from dragpush.dask.cluster import Cluster
+
+Repeatable = Annotated[tuple[str, ...], Parameter(show_default=False)]
 ModelFile = Annotated[Path, Parameter(help="A file that dragpush train wrote.")]
 DataFile = Annotated[
     Path, Parameter(help="A table, JSON, lines of text, or a folder; - is standard input.")
 ]
 TextColumns = Annotated[
-    tuple[str, ...],
-    Parameter(
-        help="The column with the text. Repeat it to join several.",
-        metavar="COLUMN",
-        show_default=False,
-    ),
+    Repeatable,
+    Parameter(help="The column with the text. Repeat it to join several.", metavar="COLUMN"),
 ]
 LabelColumns = Annotated[
-    tuple[str, ...],
+    Repeatable,
     Parameter(
-        help="The column with the label. Repeat it for one 0/1 column per label.",
-        metavar="COLUMN",
-        show_default=False,
+        help="The column with the label. Repeat it for one 0/1 column per label.", metavar="COLUMN"
     ),
 ]
 LabelSeparator = Annotated[
@@ -40,11 +40,10 @@ GroupColumn = Annotated[
     Parameter(help="A column such as customer, whose groups are held out whole.", metavar="COLUMN"),
 ]
 MinConfidences = Annotated[
-    tuple[str, ...],
+    Repeatable,
     Parameter(
         help="The probability that a label needs: P, or LABEL=P for one label. It can be repeated.",
         metavar="P",
-        show_default=False,
     ),
 ]
 Precision = Annotated[
@@ -52,6 +51,10 @@ Precision = Annotated[
     Parameter(
         help="Ask for the confidence at which held-out answers were this often right.", metavar="P"
     ),
+]
+Scheduler = Annotated[
+    str | None,
+    Parameter(help="A Dask scheduler, whose workers can read the files.", metavar="ADDRESS"),
 ]
 Learning = Annotated[Options | None, Parameter(name="*", group="Learning")]
 FileOptions = Annotated[Reading | None, Parameter(name="*", group="Reading files")]
@@ -62,7 +65,7 @@ AsJson = Annotated[
 
 
 def min_confidences(given: tuple[str, ...]) -> dict[str | None, float] | None:
-    """By label, and under None the one for all others."""
+    """The values of --min-confidence by label, and under None the one for all other labels."""
     found: dict[str | None, float] = {}
     for pair in given:
         label, _, least = pair.rpartition("=")
@@ -73,3 +76,15 @@ def min_confidences(given: tuple[str, ...]) -> dict[str | None, float] | None:
                 f'--min-confidence takes a number or LABEL=NUMBER, such as 0.8, not "{pair}".'
             ) from None
     return found or None
+
+
+def cluster_at(address: str | None) -> "AbstractContextManager[Cluster | None]":
+    """A connection to the Dask scheduler at that address, or None without an address."""
+    if address is None:
+        return nullcontext()
+    try:
+        from dragpush.dask.cluster import connected
+    except ImportError as error:
+        raise DragpushError(str(error)) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as it retries
+    return connected(address)

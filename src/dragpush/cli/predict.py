@@ -4,51 +4,37 @@ import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.cluster import Scheduler, cluster_at
+from dragpush.cli import parameters
 from dragpush.cli.output import check_destination, destination_for, notice_written
-from dragpush.cli.parameters import (
-    DataFile,
-    FileOptions,
-    MinConfidences,
-    ModelFile,
-    Precision,
-    TextColumns,
-    Threads,
-    min_confidences,
-)
 from dragpush.cli.terminal import emit, one_line, progress_bars, show
 from dragpush.errors import DragpushError, counted, notices
 from dragpush.options import Reading
 
-if TYPE_CHECKING:
-    from dragpush.prediction.streams import RowCounts
-    from dragpush.tables.writing import Destination
-
 
 def predict(
-    model: ModelFile,
+    model: parameters.ModelFile,
     /,
-    *files: DataFile,
+    *files: parameters.DataFile,
     say: Annotated[
-        tuple[str, ...], Parameter(allow_leading_hyphen=True, metavar="TEXT", show_default=False)
+        parameters.Repeatable, Parameter(allow_leading_hyphen=True, metavar="TEXT")
     ] = (),
     # A string, because a Path would drop the / that marks a folder.
     output: Annotated[str | None, Parameter(alias="-o", metavar="PATH")] = None,
     top: Annotated[int, Parameter(metavar="K")] = 1,
-    score: Annotated[tuple[str, ...], Parameter(metavar="LABEL", show_default=False)] = (),
-    min_confidence: MinConfidences = (),
-    precision: Precision = None,
-    keep: Annotated[tuple[str, ...], Parameter(metavar="LABEL", show_default=False)] = (),
+    score: Annotated[parameters.Repeatable, Parameter(metavar="LABEL")] = (),
+    min_confidence: parameters.MinConfidences = (),
+    precision: parameters.Precision = None,
+    keep: Annotated[parameters.Repeatable, Parameter(metavar="LABEL")] = (),
     rest: Path | None = None,
     prefix: Annotated[str | None, Parameter(metavar="TEXT")] = None,
-    text: TextColumns = (),
-    scheduler: Scheduler = None,
-    reading: FileOptions = None,
-    threads: Threads = None,
+    text: parameters.TextColumns = (),
+    scheduler: parameters.Scheduler = None,
+    reading: parameters.FileOptions = None,
+    threads: parameters.Threads = None,
 ) -> None:
     """Give each row of a file, or one text, its label.
 
@@ -85,9 +71,8 @@ def predict(
     if scheduler and not to_folder:
         raise DragpushError("With --scheduler, each worker writes its own files. Add -o FOLDER/.")
     classifier = load(model)
-    request = request_for(
-        classifier, top, score, min_confidences(min_confidence), precision, keep, prefix
-    )
+    least = parameters.min_confidences(min_confidence)
+    request = request_for(classifier, top, score, least, precision, keep, prefix)
     if (levels := predictor_of(classifier).thresholds(None, precision)) is not None:
         notices.warning("That precision takes a confidence of %.4g.", levels[0])
     if say:
@@ -103,7 +88,7 @@ def predict(
     targets = [Path(output or "-"), *filter(None, [rest])]
     destinations = list(map(destination_for, targets))
     if to_folder:
-        with cluster_at(scheduler) as cluster, progress_bars():
+        with parameters.cluster_at(scheduler) as cluster, progress_bars():
             if cluster:  # whose workers have folders of their own
                 files, targets = tuple(map(Path.absolute, files)), list(map(Path.absolute, targets))
             job = model, files, reading or Reading(), text, request, targets, threads
@@ -121,11 +106,8 @@ def predict(
         with nullcontext() if emit in destinations and sys.stdout.isatty() else progress_bars():
             batches = Batches(files, reading)
             counts = predict_files(classifier, batches, text, request, destinations, threads)
-    _notice_counts(counts, destinations, filtered=bool(keep))
 
-
-def _notice_counts(counts: "RowCounts", destinations: "list[Destination]", filtered: bool) -> None:
-    if filtered:
+    if keep:
         notices.warning("Kept %s of %s.", f"{counts.kept:,}", counted(counts.rows, "row"))
     kept_and_rest = counts.kept, counts.rows - counts.kept
     for rows, destination in zip(kept_and_rest, destinations, strict=False):

@@ -22,6 +22,7 @@ _HOLDS_FOR = {
 
 
 def estimate_lines(model: "Model") -> list[str]:
+    """How the model did on held-out documents, or why that is unknown, as lines to print."""
     estimate = model.estimate
     if estimate is None:
         if model.info()["updates"]:
@@ -50,6 +51,7 @@ def estimate_lines(model: "Model") -> list[str]:
 
 
 def coverage_table(coverage: "list[Coverage]") -> list[str]:
+    """A table of how much is sorted, and how well, at each minimum confidence."""
     rows = [(each.confidence, f"{each.sorted:.1%}", f"{each.correct:.1%}") for each in coverage]
     return ["", *aligned([("min confidence", "sorted", "correct"), *rows])] if rows else []
 
@@ -72,6 +74,7 @@ def accepted_table(result: "Evaluation") -> list[str]:
 
 
 def change_lines(old: dict[str, Any], new: "Evaluation", multilabel: bool) -> list[str]:
+    """What got better and worse since the old model, as lines to print."""
     metric, value, _ = new.headline(multilabel)
     before = old["micro_f1" if multilabel else "accuracy"]
     lines = ["", f"Against the old model, {metric} went from {before:.1%} to {value:.1%}."]

@@ -37,8 +37,7 @@ def review(
         files_and_query: One or more data files, and then the query to start from.
         output: Where each mark is saved at once. It is valid input for train.
     """
-    from dragpush.labelling.marks import read_marks, write_marks
-    from dragpush.labelling.review import next_row
+    from dragpush.labelling.review import next_row, read_marks, write_marks
     from dragpush.tables import datasets
     from dragpush.tables.reading import Batches
 
@@ -69,12 +68,8 @@ def review(
             elif marks:
                 marks.popitem()
             write_marks(marks, strings, query, output)
-    found = sum(map(bool, marks.values()))
-    show(
-        one_line(
-            f"{found} relevant in {counted(len(marks), 'document')}; the marks are in {output}."
-        )
-    )
+    found, seen = sum(map(bool, marks.values())), counted(len(marks), "document")
+    show(one_line(f"{found} relevant in {seen}; the marks are in {output}."))
 
 
 def _keys() -> Generator[str, None, None]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.parameters import AsJson, FileOptions, TextColumns, Threads
+from dragpush.cli.parameters import AsJson, FileOptions, Repeatable, TextColumns, Threads
 from dragpush.cli.terminal import aligned, one_line, progress_bars, show
 from dragpush.errors import DragpushError, listed, notices
 from dragpush.options import Feedback
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dragpush.search.index import Index
 
 Language = Annotated[str, Parameter(help='Stem words and drop stop words in this one, or "none".')]
-RowNumbers = Annotated[tuple[str, ...], Parameter(metavar="ROWS", show_default=False)]
+RowNumbers = Annotated[Repeatable, Parameter(metavar="ROWS")]
 
 
 def search(
@@ -81,12 +81,14 @@ def search(
 
 
 def split_query(arguments: tuple[str, ...]) -> tuple[list[Path], str]:
+    """A command's arguments as the data files and the query, which comes last."""
     if len(arguments) < 2:
         raise DragpushError('Give a file and then a query, such as: tickets.csv "refund"')
     return list(map(Path, arguments[:-1])), arguments[-1]
 
 
 def index_of(texts: "Texts", language: str, threads: int | None) -> "Index":
+    """A search index of the texts, in the language that --language names."""
     from dragpush.search.index import Index
 
     return Index(texts, language=None if language == "none" else language, threads=threads)

@@ -39,8 +39,6 @@ def serve(model: ModelFile, /, *, host: str = "127.0.0.1", port: int = 8000) -> 
             f"Cannot listen on {host}:{port}: {cause}. Try another --port."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    address = f"[{host}]" if ":" in host else host
-    notices.warning(
-        "Serving on http://%s:%d (Ctrl-C stops it).", address, listener.getsockname()[1]
-    )
+    address, port = f"[{host}]" if ":" in host else host, listener.getsockname()[1]
+    notices.warning("Serving on http://%s:%d (Ctrl-C stops it).", address, port)
     uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])

@@ -13,20 +13,22 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def visible(text: str) -> str:
+    """The text with its control characters escaped, apart from tabs and line feeds."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: object) -> str:
+    """The text with all its control characters escaped, so that it prints as one line."""
     return visible(str(text)).replace("\n", "\\n").replace("\t", "\\t")
 
 
 def say(message: str) -> None:
-    """A notice or an error, on standard error."""
+    """Print a notice or an error on standard error."""
     print(one_line(message), file=sys.stderr, flush=True)
 
 
 def emit(pieces: Iterable[str]) -> None:
-    """Results, on standard output: exact UTF-8 for a pipe or a file, and safe for a terminal."""
+    """Write to standard output: exact UTF-8 for a pipe or a file, and escaped for a terminal."""
     on_terminal = sys.stdout.isatty()
     for piece in pieces:
         shown = visible(piece) if on_terminal else piece
@@ -36,11 +38,12 @@ def emit(pieces: Iterable[str]) -> None:
 
 
 def show(*lines: str) -> None:
+    """Print lines of results on standard output."""
     emit(f"{line}\n" for line in lines)
 
 
 def show_highlighted(stretches: Iterable[tuple[str, float]]) -> None:
-    """Positive weights in blue and negative ones in orange, the strong ones bold."""
+    """Print text with positive weights in blue and negative ones in orange, strong ones bold."""
     from rich.console import Console
     from rich.text import Text
 
@@ -53,23 +56,21 @@ def show_highlighted(stretches: Iterable[tuple[str, float]]) -> None:
 
 def aligned(rows: Sequence[Sequence[object]], numbers: bool = True) -> list[str]:
     """Rows as lines in columns. With `numbers`, all but the first are set to the right."""
+    from rich.cells import cell_len
+
     cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
     def padded(cell: str, place: int) -> str:
-        gap = " " * (widths[place] - _width(cell))
+        gap = " " * (widths[place] - cell_len(cell))
         return gap + cell if numbers and place else cell + gap
 
     return ["  ".join(map(padded, row, range(len(row)))).rstrip() for row in cells]
 
 
-def _width(cell: str) -> int:
-    from rich.cells import cell_len
-
-    return cell_len(cell)
-
-
 class Notices(logging.Handler):
+    """Prints the library's notices on standard error."""
+
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
 

@@ -8,17 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.cluster import Scheduler, cluster_at
-from dragpush.cli.parameters import (
-    DataFile,
-    FileOptions,
-    GroupColumn,
-    LabelColumns,
-    LabelSeparator,
-    Learning,
-    TextColumns,
-    TimeColumn,
-)
+from dragpush.cli import parameters
 from dragpush.cli.quality import estimate_lines
 from dragpush.cli.terminal import one_line, progress_bars, show
 from dragpush.errors import DragpushError, counted, listed, silenced
@@ -35,18 +25,18 @@ _QUICK_BYTES = 4_000_000
 
 
 def train(
-    *files: DataFile,
+    *files: parameters.DataFile,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    text: TextColumns = (),
-    label: LabelColumns = (),
-    label_separator: LabelSeparator = None,
+    text: parameters.TextColumns = (),
+    label: parameters.LabelColumns = (),
+    label_separator: parameters.LabelSeparator = None,
     weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
-    class_weight: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
-    time: TimeColumn = None,
-    group: GroupColumn = None,
-    scheduler: Scheduler = None,
-    reading: FileOptions = None,
-    options: Learning = None,
+    class_weight: parameters.Repeatable = (),
+    time: parameters.TimeColumn = None,
+    group: parameters.GroupColumn = None,
+    scheduler: parameters.Scheduler = None,
+    reading: parameters.FileOptions = None,
+    options: parameters.Learning = None,
 ) -> None:
     """Learn a model from labelled text.
 
@@ -60,7 +50,6 @@ def train(
         weight: The column that says how much each row counts.
         class_weight: "balanced", or LABEL=WEIGHT, which can be repeated.
     """
-
     from dragpush import training
     from dragpush.tables import datasets
     from dragpush.tables.columns.extraction import Extras
@@ -74,7 +63,7 @@ def train(
     output = output or Path(f"{stem or 'model'}.dragpush")
     check_kind(output, "a model", files)
     options, extras = options or Options(), Extras(weight, time, group)
-    with cluster_at(scheduler) as cluster, progress_bars():
+    with parameters.cluster_at(scheduler) as cluster, progress_bars():
         if cluster:
             from dragpush.dask.datasets import from_files
 
@@ -93,12 +82,11 @@ def train(
         by_time = _by_time(data, learn) if data.dates and model.estimate else []
     about, is_useless = model.info(), model.estimate and not model.estimate.beats_guessing
     by_size = sorted(zip(model.labels, about["support"], strict=True), key=lambda pair: -pair[1])
+    sizes = listed((f"{listed([name])} ({n:,})" for name, n in by_size), longest=60)
     show(
         f"Learned {counted(len(model.labels), 'label')} and {counted(about['terms'], 'term')} "
         f"from {counted(about['documents'], 'document')}, and saved {one_line(output)}.",
-        one_line(
-            f"Labels: {listed((f'{listed([name])} ({n:,})' for name, n in by_size), longest=60)}."
-        ),
+        one_line(f"Labels: {sizes}."),
         *estimate_lines(model),
         *map(one_line, by_time),
     )

@@ -8,15 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.parameters import (
-    DataFile,
-    FileOptions,
-    LabelColumns,
-    LabelSeparator,
-    ModelFile,
-    TextColumns,
-    Threads,
-)
+from dragpush.cli import parameters
 from dragpush.cli.terminal import one_line, progress_bars, show
 from dragpush.errors import DragpushError, counted, listed, notices, silenced
 
@@ -25,16 +17,16 @@ if TYPE_CHECKING:
 
 
 def update(
-    model: ModelFile,
+    model: parameters.ModelFile,
     /,
-    *files: DataFile,
+    *files: parameters.DataFile,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    rename: Annotated[tuple[str, ...], Parameter(metavar="OLD=NEW", show_default=False)] = (),
-    text: TextColumns = (),
-    label: LabelColumns = (),
-    label_separator: LabelSeparator = None,
-    reading: FileOptions = None,
-    threads: Threads = None,
+    rename: Annotated[parameters.Repeatable, Parameter(metavar="OLD=NEW")] = (),
+    text: parameters.TextColumns = (),
+    label: parameters.LabelColumns = (),
+    label_separator: parameters.LabelSeparator = None,
+    reading: parameters.FileOptions = None,
+    threads: parameters.Threads = None,
 ) -> None:
     """Learn from corrections, new words and new labels, without the old data.
 
@@ -62,9 +54,8 @@ def update(
     names, given = dict(_renaming(pair, old.labels) for pair in rename), None
     with progress_bars():
         if files or not rename:
-            given = corrections_in(
-                read_sheets(files, reading), old, previous, text, label, label_separator
-            )
+            sheets = read_sheets(files, reading)
+            given = corrections_in(sheets, old, previous, text, label, label_separator)
         new, outcome = corrected(old, given, names, threads)
         replaces = output is None and new is not old
         if replaces or output:
@@ -78,15 +69,11 @@ def update(
                 new.save(target)
 
     if names:
-        pairs = listed(
-            (f'"{name}" to "{new_name}"' for name, new_name in names.items()), longest=90
-        )
+        pairs = listed((f'"{before}" to "{after}"' for before, after in names.items()), longest=90)
         show(one_line(f"Renamed {pairs}, and saved {target}."))
     if outcome and outcome.documents:
-        show(
-            one_line(f"Learned from {counted(outcome.documents, 'document')}, and saved {target}.")
-        )
-        _, corrections, wrong = outcome
+        documents, corrections, wrong = outcome
+        show(one_line(f"Learned from {counted(documents, 'document')}, and saved {target}."))
         show(
             f"Of those, {counted(corrections, 'correction')} to what it would have said. It still "
             f"gets {len(wrong):,} wrong{f' (data rows {listed(wrong, 8)})' * bool(wrong)}."

@@ -5,11 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dragpush.decision.thresholds import MinConfidence
-from dragpush.errors import DragpushError
-from dragpush.model import contents_of
-from dragpush.tables.columns.extraction import Extras
-
 try:
     import dask.dataframe
     from distributed import Client
@@ -21,11 +16,14 @@ import pyarrow as pa
 from dragpush import training
 from dragpush.dask.cluster import connected
 from dragpush.dask.datasets import from_files, from_frame, require_columns
+from dragpush.decision.thresholds import MinConfidence
+from dragpush.errors import DragpushError
 from dragpush.inputs.documents import join_columns
 from dragpush.inputs.weights import ClassWeight
-from dragpush.model import Model
+from dragpush.model import Model, contents_of
 from dragpush.options import Reading, options_from
 from dragpush.prediction.columns import Request, label_samples, predictions, request_for
+from dragpush.tables.columns.extraction import Extras
 from dragpush.tables.columns.label_cells import Splitting
 
 __all__ = ["predict", "train"]
@@ -45,7 +43,7 @@ def train(
     client: Client | str | None = None,
     **options: Any,
 ) -> Model:
-    """Like `dragpush.train`, with the work shared among a cluster's workers.
+    """Learn a model from labelled text, with the work shared among a cluster's workers.
 
     Args:
         data: A Dask DataFrame; or a file, a folder or a list of files that the workers can read.
@@ -55,6 +53,7 @@ def train(
         time: The column with each row's date. The latest rows are held out.
         group: The column whose values, such as customers, are held out whole.
         client: A client or a scheduler's address. By default, the current client.
+        options: The options of `dragpush.train`.
     """
     settings = options_from(options)
     splitting, extras = Splitting(settings.multilabel, None), Extras(weight, time, group)
@@ -86,9 +85,8 @@ def predict(
     """
     is_frame = isinstance(data, dask.dataframe.DataFrame)
     frame = data if is_frame else dask.dataframe.read_parquet(data, dtype_backend="pyarrow")
-    names = require_columns(
-        frame, _listed(text or contents_of(model).origin.columns.text or "text")
-    )
+    text = text or contents_of(model).origin.columns.text or "text"
+    names = require_columns(frame, _listed(text))
     request = request_for(model, top, (), min_confidence, precision, prefix=prefix)
     for name in label_samples(model, request):
         if prefix + name in frame.columns:

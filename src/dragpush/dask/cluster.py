@@ -23,7 +23,7 @@ _listener: ContextVar[logging.Handler | None] = ContextVar("notices", default=No
 
 @contextmanager
 def connected(client: Client | str | None) -> Iterator["Cluster"]:
-    """To a client, to the scheduler at an address, or to the current client."""
+    """A cluster reached through a client, a scheduler's address, or else the current client."""
     try:
         own = Client(client, set_as_default=False, timeout=10) if isinstance(client, str) else None
         chosen: Client = own or client or get_client()
@@ -41,9 +41,8 @@ def connected(client: Client | str | None) -> Iterator["Cluster"]:
         ) from error
     except (Exception, FutureCancelledError) as error:
         # Which error a client raises as it loses its scheduler depends on the moment.
-        if chosen.status == "running" and not isinstance(
-            error, FutureCancelledError | CommClosedError
-        ):
+        cut_off = isinstance(error, FutureCancelledError | CommClosedError)
+        if chosen.status == "running" and not cut_off:
             raise
         raise DragpushError("The connection to the Dask scheduler was lost.") from error
     finally:
@@ -73,7 +72,7 @@ class Cluster(Runner):
         return handle.result()
 
     def map(self, job: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
-        """In any order, with the job's notices."""
+        """Run the job on each item, and give the results in any order, with the job's notices."""
         shared = self.share(job)
         handles = [self._submit(with_notices, shared, item) for item in items]
         for handle in as_completed(handles, loop=self.client.loop):
@@ -86,7 +85,7 @@ class Cluster(Runner):
 
 
 def with_notices(job: Callable[..., Result], *arguments: Any) -> tuple[Result, list[str]]:
-    """What the job says would otherwise stay in the worker's log."""
+    """Run a job, and return its notices too, which would otherwise stay in the worker's log."""
     listener = BufferingHandler(10**6)
     # By context and not by thread, because a job reads its file in a thread of its own.
     token = _listener.set(listener)
@@ -100,6 +99,7 @@ def with_notices(job: Callable[..., Result], *arguments: Any) -> tuple[Result, l
 
 
 def relay_notices(result: Result, messages: Iterable[str]) -> Result:
+    """Give the user the notices that a job collected on a worker, and return its result."""
     for message in messages:
         notices.warning("%s", message)
     return result

@@ -40,7 +40,8 @@ def from_frame(
     splitting: Splitting,
     extras: Extras,
 ) -> Labelled:
-    """Labels are read as a file's are, because Dask turns lists into strings by default."""
+    """Labelled data from a Dask DataFrame. Labels are read as a file's are, because Dask turns
+    lists into strings by default."""
     wanted = require_columns(frame, [*text, label, *extras.options])
     partitions = cluster.client.compute(frame[wanted].to_delayed())
     job = partial(_read_partition, text, label, extras)
@@ -57,7 +58,7 @@ def from_files(
     splitting: Splitting,
     extras: Extras,
 ) -> Labelled:
-    """Each file is a partition, and workers must find it under the same path."""
+    """Labelled data with a partition for each file. Workers must find it under the same path."""
     batches = Batches(paths, reading)
     for path in batches.paths:
         if str(path) == "-" or path.is_dir():
@@ -71,6 +72,7 @@ def from_files(
 
 
 def require_columns(frame: Any, names: Sequence[str]) -> list[str]:
+    """The names without repeats, or an error if the DataFrame lacks one of those columns."""
     for name in names:
         if name not in frame.columns:
             known = listed(frame.columns)

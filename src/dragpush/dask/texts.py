@@ -15,7 +15,7 @@ from dragpush.jit.arrays import Integers
 
 @dataclass(frozen=True, eq=False)
 class ClusterTexts(StoredTexts):
-    """`places` number the rows of all partitions, and ascend."""
+    """Texts that the workers hold. `places` number the rows of all partitions, and ascend."""
 
     cluster: Cluster
     partitions: list[object]  # a handle for the texts of each
@@ -35,14 +35,14 @@ class ClusterTexts(StoredTexts):
         ]
         return Partitioned(holdings, [list(map(len, own)) for own in parts], self.cluster)
 
-    def _pieces(self, partitioned: list[Integers]) -> list[object]:
-        """For each partition that has any, a handle for its part of each partition."""
-        cuts = [np.searchsorted(rows, self.bounds) for rows in partitioned]
+    def _pieces(self, parts: list[Integers]) -> list[object]:
+        """For each partition that holds any of these rows, a handle for its share of each part."""
+        cuts = [np.searchsorted(rows, self.bounds) for rows in parts]
         pieces = []
         for place, (partition, first) in enumerate(zip(self.partitions, self.bounds, strict=False)):
             wanted = [
                 rows[cut[place] : cut[place + 1]] - first
-                for rows, cut in zip(partitioned, cuts, strict=True)
+                for rows, cut in zip(parts, cuts, strict=True)
             ]
             if any(map(len, wanted)):
                 pieces.append(self.cluster.submit(place, partial(_take_each, wanted), partition))
@@ -50,7 +50,7 @@ class ClusterTexts(StoredTexts):
 
 
 def packed(texts: Texts) -> ArrowTexts:
-    """In one buffer, from which rows are quick to take and to send."""
+    """The texts in one buffer, from which rows are quick to take and to send."""
     texts.spans(2**30)  # which refuses a document that is too long
     if not len(texts):
         return from_block(TextBlock(np.zeros(0, np.uint8), np.zeros(1, np.int64)))
@@ -62,7 +62,5 @@ def _take_each(wanted: list[Integers], texts: Texts) -> list[Texts]:
 
 
 def _as_partitions(pieces: list[list[ArrowTexts]], threads: int | None) -> Partitions[Texts]:
-    partitioned: list[Texts] = [
-        packed(ArrowTexts.joined(list(own))) for own in zip(*pieces, strict=True)
-    ]
-    return Partitions(partitioned.__getitem__, list(map(len, partitioned)), threads=threads)
+    parts: list[Texts] = [packed(ArrowTexts.joined(list(own))) for own in zip(*pieces, strict=True)]
+    return Partitions(parts.__getitem__, list(map(len, parts)), threads=threads)

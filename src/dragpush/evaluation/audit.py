@@ -22,6 +22,8 @@ _FEWEST_TEXTS = 10
 
 
 class Doubt(NamedTuple):
+    """A document whose label is probably wrong, with the label to give it instead."""
+
     row: int  # from 0
     label: Any
     suggested: Any
@@ -60,9 +62,8 @@ def audit(texts: Documents, labels: Iterable[Any], **options: Any) -> list[Doubt
     # The least likely claim of the labels: that one applies or, with several, that one does not.
     likelihood = np.where(has, table, 1 - table if policy.multilabel else 1).min(axis=1)
     differs = np.flatnonzero(~answers.labels.same_as(given))
-    order = differs[
-        np.argsort((likelihood / answer(scored, plain, table).confidence)[differs], kind="stable")
-    ]
+    odds = likelihood / answer(scored, plain, table).confidence
+    order = differs[np.argsort(odds[differs], kind="stable")]
     spelled = (
         spell_out(s.take(order), examples.names, policy.multilabel) for s in (given, answers.labels)
     )

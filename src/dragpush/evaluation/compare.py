@@ -26,37 +26,35 @@ from dragpush.sparse.id_lists import join_lists, lists_of_matrix, one_each
 from dragpush.training import train
 
 BASELINE = "LinearSVC"
+_DETAILS = ("labels", "coverage", "calibration_error", "accepted", "accepted_by_label")
 
-Predictor = Callable[[Texts], list[Any]]
-Trainer = Callable[["Sample"], Predictor]
+Labeller = Callable[[Texts], list[Any]]  # a trained model of any kind
+Trainer = Callable[["Sample"], Labeller]
 
 
 class Sample(NamedTuple):
+    """Texts with their labels, to train on or to test on."""
+
     texts: Texts
     labels: Encoded
 
     def take(self, rows: Any) -> "Sample":
+        """The sample of just these rows."""
         return Sample(self.texts.take(rows), self.labels.take(rows))
 
 
 class MethodScore(NamedTuple):
+    """How well and how fast one method did."""
+
     method: str
     evaluation: Evaluation  # of all folds' predictions together
     train_seconds: float  # for one fold, from text to model
     predict_seconds: float
 
     def as_dict(self) -> dict[str, Any]:
-        """Flat, with the figures that every method has."""
-        left_out = (
-            "evaluation",
-            "labels",
-            "coverage",
-            "calibration_error",
-            "accepted",
-            "accepted_by_label",
-        )
-        figures = self._asdict() | self.evaluation.as_dict()
-        return {name: value for name, value in figures.items() if name not in left_out}
+        """The name, the times and the figures that every method has, in one flat dict."""
+        figures = (self._asdict() | self.evaluation.as_dict()).items()
+        return {name: value for name, value in figures if name not in ("evaluation", *_DETAILS)}
 
 
 def compare(
@@ -89,13 +87,10 @@ def compare(
     units = np.concatenate([splitter.units[split.scored] for split in splits])
 
     options = replace(options, multilabel=multilabel)
-    trainers = {method: _dragpush(replace(options, method=method)) for method in LEARNERS}
-    results = [
-        _measure(name, trainer, samples, units)
-        for name, trainer in tracked(
-            "Comparing", (trainers | {BASELINE: _svm(multilabel)}).items(), len(trainers) + 1
-        )
-    ]
+    trainers: dict[str, Trainer] = {m: _dragpush(replace(options, method=m)) for m in LEARNERS}
+    trainers[BASELINE] = _svm(multilabel)
+    in_turn = tracked("Comparing", trainers.items(), len(trainers))
+    results = [_measure(name, trainer, samples, units) for name, trainer in in_turn]
     results.sort(key=lambda result: -result.evaluation.headline(multilabel)[1])
     return results, multilabel
 
@@ -141,25 +136,22 @@ def _measure(
         for training, test in splits:
             start = perf_counter()
             with silenced():
-                predictor = trainer(training)
+                labeller = trainer(training)
             trained = perf_counter()
-            answers = predictor(test.texts)
+            answers = labeller(test.texts)
             seconds.append((trained - start, perf_counter() - trained))
             predicted.append(match_labels(encode_labels(answers, len(answers)), test.labels.names))
     truth = join_lists([test.labels.sets for _, test in splits])
     given = join_lists([each.sets for each in predicted])
-    evaluation, error = (
-        evaluate(predicted[0].names, truth, given),
-        error_over_units(truth, given, units),
-    )
-    evaluation = replace(evaluation, micro_f1_error=error)
+    error = error_over_units(truth, given, units)
+    evaluation = replace(evaluate(predicted[0].names, truth, given), micro_f1_error=error)
     if not splits[0][0].labels.in_lists:
         evaluation = replace(evaluation, accuracy_error=error)
     return MethodScore(name, evaluation, *np.median(seconds, axis=0).tolist())
 
 
 def _dragpush(options: Options) -> Trainer:
-    def trainer(sample: Sample) -> Predictor:
+    def trainer(sample: Sample) -> Labeller:
         min_df = min(options.min_df, len(sample.texts) - 1)  # so that the toy sample trains too
         return train(sample.texts, sample.labels, **asdict(replace(options, min_df=min_df))).predict
 
@@ -173,7 +165,7 @@ def _svm(multilabel: bool) -> Trainer:
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
-    def trainer(sample: Sample) -> Predictor:
+    def trainer(sample: Sample) -> Labeller:
         names, sets, _ = sample.labels
         targets, svm = sets.ids.astype(np.int64), LinearSVC(random_state=0)
         if multilabel:
@@ -185,11 +177,11 @@ def _svm(multilabel: bool) -> Trainer:
         with warnings.catch_warnings(action="ignore"):  # about labels that a fold lacks
             pipeline.fit(sample.texts.strings(), targets)
 
-        def predictor(texts: Texts) -> list[Any]:
+        def labeller(texts: Texts) -> list[Any]:
             given = pipeline.predict(texts.strings())
             found = lists_of_matrix(given) if multilabel else one_each(given)
             return spell_out(found, names, multilabel)
 
-        return predictor
+        return labeller
 
     return trainer

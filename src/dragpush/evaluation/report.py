@@ -36,6 +36,7 @@ class Report:
         self._by_bin = np.zeros((4, _BINS))
 
     def add(self, batch: ScoredBatch) -> None:
+        """Count a batch's confusions and confidences, and keep its surest mistakes."""
         answers = batch.answers
         hits, bins = answers.labels.found_in(batch.truth), bin_of(answers.probabilities, _BINS)
         self._confusions += _confusions(batch.truth, answers.labels)
@@ -48,6 +49,7 @@ class Report:
         del self._mistakes[_MOST_MISTAKES:]
 
     def page(self, evaluated: Evaluated, title: str) -> str:
+        """The HTML of the report, once every batch has been added."""
         (names, result), confusions = evaluated, self._confusions
         errors = Counter({pair: n for pair, n in sorted(confusions.items()) if pair[0] != pair[1]})
         mistakes = []

@@ -1,17 +1,16 @@
-"""`evaluate` on a stream of rows from files."""
+"""`evaluate` on a stream of rows from files, and what changed since an older model."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
 
 from dragpush.execution.overlap import ahead
-from dragpush.inputs.labels import (
-    Encoded,
-    Label,
-    label_order,
-)
+from dragpush.inputs.labels import Encoded, Label, label_order, match_labels, matching_places
 from dragpush.inputs.texts import Texts
-from dragpush.jit.arrays import Doubles
-from dragpush.metrics import Evaluated, ScoredBatch, evaluate_batches
+from dragpush.jit.arrays import Doubles, Integers
+from dragpush.metrics import Evaluated, Evaluator, ScoredBatch, evaluate_batches
 from dragpush.model import Model, contents_of, predictor_of
 from dragpush.tables.columns.extraction import NO_EXTRAS, label_cells_of, texts_of
 from dragpush.tables.columns.label_cells import RunningSplit, uses_of, usual_spellings
@@ -30,10 +29,9 @@ def evaluate_rows(
     observers: Sequence[Callable[[ScoredBatch], None]] = (),
 ) -> Evaluated:
     """Evaluate the model on these text and label columns of each batch."""
-    columns, batches = with_labels(
-        batches, text, label, NO_EXTRAS, contents_of(model).origin.columns
-    )[1:]
-    split = RunningSplit(columns.label[0], splitting_for(contents_of(model), separator))
+    contents = contents_of(model)
+    _, columns, batches = with_labels(batches, text, label, NO_EXTRAS, contents.origin.columns)
+    split = RunningSplit(columns.label[0], splitting_for(contents, separator))
     uses: Counter[Label] = Counter()
     in_lists = False
 
@@ -50,3 +48,41 @@ def evaluate_rows(
 
     predictor = predictor_of(model)
     return evaluate_batches(predictor, labelled(), thresholds, threads, observers, spellings)
+
+
+class Changes:
+    """Watches a new model being evaluated, and sets the old one against it."""
+
+    def __init__(self, old: Model, threads: int | None) -> None:
+        self._old, self._threads, self._evaluator = old, threads, Evaluator()
+        self._names = old.labels  # then the others so far
+        self._fixed: list[Integers] = []
+        self._broken: list[Integers] = []
+
+    def add(self, batch: ScoredBatch) -> None:
+        """Score the old model on a batch that the new model has just answered."""
+        before = predictor_of(self._old).answers(batch.texts, self._threads).labels
+        self._names, truth, _ = match_labels(Encoded(batch.names, batch.truth, False), self._names)
+        self._evaluator.add(truth, before)
+        was_right, is_right = before.same_as(truth), batch.answers.labels.same_as(batch.truth)
+        self._fixed.append(batch.numbers[is_right & ~was_right])
+        self._broken.append(batch.numbers[was_right & ~is_right])
+
+    def summary(self, new: Evaluated) -> dict[str, Any]:
+        """The old model's figures, the rows fixed and broken, and each F1 that moved."""
+        names, places = matching_places(self._names, new.names)
+        then, now = self._evaluator.evaluation([names[k] for k in places]), new.evaluation
+        f1_then, f1_now = ({name: each.f1 for name, each in e.labels.items()} for e in (then, now))
+        moved = {name: (f1_then.get(name, 0.0), f1_now.get(name, 0.0)) for name in f1_then | f1_now}
+        return {
+            "accuracy": then.accuracy,
+            "micro_f1": then.micro_f1,
+            "macro_f1": then.macro_f1,
+            "fixed_rows": np.concatenate(self._fixed).tolist(),
+            "broken_rows": np.concatenate(self._broken).tolist(),
+            "labels": {
+                name: {"f1_before": first, "f1_after": second}
+                for name, (first, second) in sorted(moved.items(), key=lambda m: m[1][1] - m[1][0])
+                if first != second
+            },
+        }

@@ -26,6 +26,8 @@ _SAME_CONFIDENCE = 0.006  # a spreadsheet may have rounded it to two places
 
 
 class Corrections(NamedTuple):
+    """The rows of some sheets that a person has labelled."""
+
     rows: Integers  # among those of all the sheets
     texts: Texts
     labels: Encoded
@@ -33,6 +35,8 @@ class Corrections(NamedTuple):
 
 
 class UpdateOutcome(NamedTuple):
+    """What an update learned from, and what the model still gets wrong."""
+
     documents: int
     corrections: int  # of those, the ones that the model got wrong before
     still_wrong: list[int]  # rows, from 1
@@ -61,26 +65,22 @@ def corrections_in(
         check_usable(int(filled.sum()), len(filled))
     if PREDICTED_NAME.fullmatch(loosely(column)):
         found = [edited_rows(models, sheet, text, column, separator) for sheet in sheets]
+        may_be_outdated = contents_of(model).origin.updates >= len(models) and not insists
         for sheet, (edited, maker) in zip(sheets, found, strict=True):
+            makers.add(maker)
             if maker is None and edited.any():
-                _doubt_unknown_maker(
-                    sheet, column, contents_of(model).origin.updates >= len(models) and not insists
-                )
-        filled, makers = (
-            np.concatenate([edited for edited, _ in found]),
-            {maker for _, maker in found},
-        )
+                _doubt_unknown_maker(sheet, column, may_be_outdated)
+        filled = np.concatenate([edited for edited, _ in found])
     rows = np.flatnonzero(filled)
     rows = rows_with_text(rows, data.texts.blank()) if len(rows) else rows
-    return Corrections(
-        rows, data.texts.take(rows), data.labels.take(rows), bool(makers - {None, model})
-    )
+    from_previous = bool(makers - {None, model})
+    return Corrections(rows, data.texts.take(rows), data.labels.take(rows), from_previous)
 
 
 def corrected(
     old: Model, given: Corrections | None, renamed: Mapping[str, Label], threads: int | None
 ) -> tuple[Model, UpdateOutcome | None]:
-    """Labels are renamed first, and the corrections may use their names from before or after."""
+    """The model with labels renamed, then corrections learned, which may use old or new names."""
     model = old.rename(renamed) if renamed else old
     if given is None or not len(given.rows):
         return model, given and UpdateOutcome(0, 0, [])
@@ -144,9 +144,8 @@ def edited_rows(
 
     def labels_in(name: str) -> tuple[Texts, Encoded]:
         with silenced():
-            return datasets.labelled_for(contents_of(models[0]), [sheet], text, [name], separator)[
-                :2
-            ]
+            data = datasets.labelled_for(contents_of(models[0]), [sheet], text, [name], separator)
+        return data.texts, data.labels
 
     (texts, typed), withheld = labels_in(column), None
     if sheet.find(prefix + "suggested") is not None:
@@ -157,9 +156,8 @@ def edited_rows(
         given, _, confidence = predictor_of(model).answers(texts, None)
         if withheld:
             given = given.filtered(~given.found_in(match_labels(withheld, model.labels).sets))
-        edits[model] = ~match_labels(typed, model.labels).sets.same_as(given) & (
-            typed.sets.sizes > 0
-        )
+        unchanged = match_labels(typed, model.labels).sets.same_as(given)
+        edits[model] = ~unchanged & (typed.sets.sizes > 0)
         gaps = np.abs(shown - confidence)
         if (gaps < _SAME_CONFIDENCE).any() and not (gaps > _SAME_CONFIDENCE).any():
             makers.append(model)

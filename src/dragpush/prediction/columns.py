@@ -21,6 +21,8 @@ AddedColumns = dict[str, list[Any]]
 
 
 class Request(NamedTuple):
+    """Which columns `predict` is to add, and which rows it is to keep."""
+
     top: int = 1
     scored: tuple[int, ...] = ()  # the labels whose probabilities are wanted
     thresholds: tuple[float, ...] | None = None  # the probability that each label needs
@@ -30,6 +32,8 @@ class Request(NamedTuple):
 
 
 class Predictions(NamedTuple):
+    """The columns to add to some rows, and which of those rows pass --keep."""
+
     columns: AddedColumns
     kept: Flags
 
@@ -43,11 +47,10 @@ def request_for(
     keep: Sequence[Label] = (),
     prefix: str | None = None,
 ) -> Request:
+    """Check `predict`'s options against the model, and turn names of labels into their places."""
     thresholds = predictor_of(model).thresholds(min_confidence, precision)
-    kept, asked = (
-        tuple(find_label(name, model.labels) for name in keep),
-        predictor_of(model).thresholds(min_confidence or 0, None),
-    )
+    kept = tuple(find_label(name, model.labels) for name in keep)
+    asked = predictor_of(model).thresholds(min_confidence or 0, None)
     assert asked is not None
     # A precision was measured on winning labels alone.
     given = {} if precision is not None or min_confidence is None else by_label(min_confidence)
@@ -73,6 +76,7 @@ def label_samples(model: Model, request: Request) -> AddedColumns:
 
 
 def predictions(model: Model, texts: Texts, request: Request, threads: int | None) -> Predictions:
+    """Score the texts, and build the columns that the request asks for."""
     labels = model.labels
     thresholds = None if request.thresholds is None else np.array(request.thresholds)
 
@@ -107,9 +111,8 @@ def predictions(model: Model, texts: Texts, request: Request, threads: int | Non
         return Predictions(columns, kept)
 
     # Even no texts have columns, and only a block can name them.
-    parts = predictor_of(model).map_scores(
-        of_block, texts if len(texts) else as_texts([""]), threads
-    )
+    scored_texts = texts if len(texts) else as_texts([""])
+    parts = predictor_of(model).map_scores(of_block, scored_texts, threads)
     columns = {
         name: list(chain.from_iterable(part.columns[name] for part in parts))[: len(texts)]
         for name in parts[0].columns
@@ -121,16 +124,15 @@ def sentences(columns: AddedColumns) -> Iterator[str]:
     """Each row as a line for a person, such as "billing (92%); 2. returns (5%)"."""
 
     def named(labels: Any) -> str:
-        return ", ".join(
-            map(str, labels if isinstance(labels, list) else [labels] * (labels is not None))
-        )
+        several = labels if isinstance(labels, list) else [labels]
+        return "" if labels is None else ", ".join(map(str, several))
 
     for cells in zip(*columns.values(), strict=True):
         row = dict(zip(columns, cells, strict=True))
         if row["confidence"] is None:
             yield "(no label)"
             continue
-        parts = [f"{named(row['predicted']) or '(no label)'}"]
+        parts = [named(row["predicted"]) or "(no label)"]
         if guess := named(row.get("suggested")):
             parts[0] += f"; perhaps {guess}"
         parts[0] += f" ({min(row['confidence'], 0.99):.0%})"

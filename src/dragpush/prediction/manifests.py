@@ -23,27 +23,33 @@ class Provenance(msgspec.Struct, frozen=True):
 
 
 class Manifest(msgspec.Struct, frozen=True):
+    """The record of a finished output: its size and time, its row counts and its origin."""
+
     output_state: tuple[int, ...]
     counts: tuple[int, ...]
     provenance: Provenance = msgspec.field(name="making")
 
 
 def provenance_of(source: Path, settings: str) -> Provenance:
+    """What an output would depend on, if it were made now from this file with these settings."""
     # A tool that rewrites a file can put its time of modification back, but not its time of change.
     state = (*_state_of(source), source.stat().st_ctime_ns)
     return Provenance(source.resolve().as_uri(), state, settings)
 
 
 class Output(NamedTuple):
+    """One file in a folder of outputs, with the hidden record of how it was made."""
+
     folder: Path
     name: Path  # within the folder
 
     @property
     def path(self) -> Path:
+        """Where the finished file goes."""
         return self.folder / self.name
 
     def manifest(self) -> Manifest | None:
-        """None unless the file is there, just as it was written."""
+        """The record of the file; None unless the file is there, just as it was written."""
         with suppress(OSError, msgspec.DecodeError):
             manifest = msgspec.json.decode((self._records / _MANIFEST).read_bytes(), type=Manifest)
             if manifest.output_state == _state_of(self.path):
@@ -51,6 +57,7 @@ class Output(NamedTuple):
         return None
 
     def check_free_for(self, provenance: Provenance) -> None:
+        """Refuse to replace a file that was edited, or was made from another input."""
         manifest = self.manifest()
         if manifest is None and (self.path.exists() or self.path.is_symlink()):
             reason = "is not as predict wrote it"
@@ -72,7 +79,7 @@ class Output(NamedTuple):
         return self._draft
 
     def publish(self, provenance: Provenance, counts: tuple[int, ...]) -> None:
-        """The manifest goes first, so that a kill never leaves an output without one."""
+        """Put the draft in place, after its manifest, so that a kill leaves none without one."""
         with replacing(self._records / _MANIFEST) as stream:
             stream.write(msgspec.json.encode(Manifest(_state_of(self._draft), counts, provenance)))
         self._draft.replace(self.path)
@@ -87,7 +94,7 @@ class Output(NamedTuple):
 
 
 def outputs_in(folder: Path) -> Iterator[Output]:
-    """Those that any run has written."""
+    """The outputs that any run has written to the folder, and that are still there."""
     for manifest in sorted((folder / _RECORDS).rglob(_MANIFEST)):
         output = Output(folder, manifest.parent.relative_to(folder / _RECORDS))
         if output.path.exists():

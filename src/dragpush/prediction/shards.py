@@ -24,6 +24,8 @@ from dragpush.version import VERSION
 
 
 class Shard(NamedTuple):
+    """One input file, and the outputs that are made from it."""
+
     source: Path
     outputs: tuple[Output, ...]  # for the rows that are kept, and perhaps for the rest
 
@@ -51,6 +53,7 @@ class ShardJob:
         return counts
 
     def provenances(self, shard: Shard) -> dict[Output, Provenance]:
+        """For each of the shard's outputs, all that it depends on."""
         settings = VERSION, self.model_digest, self.columns, self.request, self.reading
         return {
             output: provenance_of(shard.source, ascii((*settings, role)))
@@ -63,6 +66,8 @@ Mapper = Callable[[ShardJob, list[Shard]], Iterable[RowCounts]]
 
 
 class ShardOutcome(NamedTuple):
+    """What a run over many files did."""
+
     counts: RowCounts
     shards: int
     resumed: int  # of those, the ones that an earlier run had finished
@@ -79,20 +84,14 @@ def predict_shards(
     threads: int | None,
     map_shards: Mapper | None = None,
 ) -> ShardOutcome:
-    """The rows that are kept go to the first folder, and the rest to a second, if any."""
+    """Predict each unfinished file. Kept rows go to the first folder, and the rest to a second."""
     shards = _shards(paths, folders)
     with silenced(), listening(None):
         first = next(iter(Batches([shard.source for shard in shards], reading)))
     with model_file.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    job = ShardJob(
-        model,
-        digest,
-        pick_text(first, text, contents_of(model).origin.columns),
-        request,
-        reading,
-        threads,
-    )
+    columns = pick_text(first, text, contents_of(model).origin.columns)
+    job = ShardJob(model, digest, columns, request, reading, threads)
 
     done, waiting = _progress_of(job, shards)
     wanted = {output for shard in shards for output in shard.outputs}

@@ -19,6 +19,8 @@ from dragpush.tables.writing import Destination, Plan, writing
 
 
 class RowCounts(NamedTuple):
+    """How many rows `predict` read, and what became of them."""
+
     rows: int = 0
     kept: int = 0
     unknown: int = 0  # texts with no word that the model knows
@@ -26,6 +28,7 @@ class RowCounts(NamedTuple):
 
 
 def total(counts: Iterable[RowCounts]) -> RowCounts:
+    """The sum of each count."""
     return RowCounts(*map(sum, zip(*counts, strict=True)))
 
 
@@ -37,11 +40,10 @@ def predict_files(
     destinations: Sequence[Destination],
     threads: int | None,
 ) -> RowCounts:
+    """Find the text columns of the files, and write all their rows with predictions."""
     (first,), batches = peeked(files, 1)
-    columns, plan = (
-        pick_text(first, text, contents_of(model).origin.columns),
-        Plan(one_file=len(files.paths) == 1),
-    )
+    columns = pick_text(first, text, contents_of(model).origin.columns)
+    plan = Plan(one_file=len(files.paths) == 1)
     return predict_rows(model, batches, columns, request, destinations, plan, threads)
 
 
@@ -54,7 +56,7 @@ def predict_rows(
     plan: Plan,
     threads: int | None,
 ) -> RowCounts:
-    """The rows that are kept go to the first destination, and the rest to a second, if any."""
+    """Write rows with predictions: kept ones to the first destination, the rest to a second."""
 
     def scored(batch: Sheet, share: int) -> tuple[Sheet, Predictions]:
         return batch, predictions(model, texts_of(batch, columns), request, share)

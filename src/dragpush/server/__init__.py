@@ -27,6 +27,8 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class PredictRequest(msgspec.Struct, forbid_unknown_fields=True):
+    """The body of POST /predict."""
+
     texts: Annotated[list[str | None], msgspec.Meta(max_length=MAX_TEXTS)]
     min_confidence: Share | dict[str, Share] | None = None
     precision: Share | None = None
@@ -34,6 +36,8 @@ class PredictRequest(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
+    """The answer for one text."""
+
     predicted: Label | list[Label] | None
     confidence: float | None
     suggested: Label | list[Label] | None = None
@@ -41,10 +45,14 @@ class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class PredictResponse(msgspec.Struct):
+    """The reply to POST /predict, with a result for each text."""
+
     results: list[Prediction]
 
 
 class ExplainRequest(msgspec.Struct, forbid_unknown_fields=True):
+    """The body of POST /explain."""
+
     texts: Annotated[list[str], msgspec.Meta(max_length=MAX_EXPLAINED_TEXTS)]
     label: Label | None = None
 
@@ -61,7 +69,8 @@ class _DirectRoute(APIRoute):
 
 
 def create_app(model: Model, local_only: bool = True) -> FastAPI:
-    """With `local_only`, a web page cannot reach it by pointing its own name at this machine."""
+    """The model's web app. With `local_only` it refuses other host names, so that a web page
+    cannot reach it by pointing its own name at this machine."""
     app = FastAPI(title="dragpush", version=VERSION, redoc_url=None)
     if local_only:
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1", "[::1]"])

@@ -22,6 +22,7 @@ _NEVER = -1e6  # the score of a class that no document taught
 
 
 def options_of(estimator: BaseEstimator, **fixed: Any) -> Options:
+    """The training options among an estimator's parameters, overridden by the `fixed` ones."""
     given = estimator.get_params()
     return Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given} | fixed)
 
@@ -40,6 +41,8 @@ def encode_targets(y: Any) -> tuple[Array, Encoded]:
 
 
 class LinearClassifier(ClassifierMixin, BaseEstimator):
+    """The base of the classifiers: gives a linear model's results scikit-learn's shapes."""
+
     classes_: Array
 
     def decision_function(self, X: Any) -> Array:
@@ -92,13 +95,14 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
 
 
 def to_scipy(rows: Rows, terms: int) -> Any:
+    """The rows as a CSR matrix with a column for each term."""
     # A matrix, not an array, because it takes 32-bit indices where they fit, as liblinear needs.
     shape = len(rows.offsets) - 1, terms
     return sparse.csr_matrix((rows.values, rows.terms, rows.offsets), shape)
 
 
 def from_scipy(matrix: Any) -> Rows:
-    """From a CSR matrix with no term twice in a row."""
+    """The rows of a CSR matrix that has no term twice in a row."""
     return Rows(
         matrix.indptr.astype(np.int64),
         matrix.indices.astype(np.uint32),

@@ -63,9 +63,8 @@ class _MatrixClassifier(LinearClassifier):
                 f"The largest value in X is {largest:g}. Scale X so that it is between "
                 f"{1 / _LARGEST_VALUE:g} and {_LARGEST_VALUE:g}."
             )
-        if (
-            traits_of(self._method).ascends and largest
-        ):  # its margin and its bias suit rows of length 1
+        # Such a method's margin and its bias suit rows of length 1.
+        if traits_of(self._method).ascends and largest:
             scale = float(np.sqrt(matrix.shape[0] / np.square(matrix.data).sum()))
             return matrix * scale, scale
         return normalize(matrix, copy=False) if self._by_cosine else matrix, 1.0

@@ -51,13 +51,8 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         texts, (classes, labels) = as_texts(X), encode_targets(y)
         check_consistent_length(range(len(texts)), labels.sets.sizes)
-        self.model_ = train(
-            texts,
-            labels,
-            sample_weight=sample_weight,
-            class_weight=self.class_weight,
-            **asdict(options_of(self)),
-        )
+        options = asdict(options_of(self)) | {"class_weight": self.class_weight}
+        self.model_ = train(texts, labels, sample_weight=sample_weight, **options)
         self._adopt(classes, labels, self.model_.labels)
         return self
 
@@ -82,6 +77,7 @@ class TextClassifier(OptionFields, LinearClassifier, _TakesText):
 
     @property
     def vectorizer_(self) -> Featurizer:  # type: ignore[override]
+        """What turns text into the features that the model was trained on."""
         return contents_of(self.model_).featurizer
 
     @property
@@ -109,11 +105,12 @@ class TextVectorizer(TransformerMixin, _TakesText):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        return self._matrix(self._fit(X, y))
+        return to_scipy(self._fit(X, y), len(self.vectorizer_))
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self._matrix(self.vectorizer_.transform_all(as_texts(X), self.threads))
+        rows = self.vectorizer_.transform_all(as_texts(X), self.threads)
+        return to_scipy(rows, len(self.vectorizer_))
 
     def _fit(self, X: Any, y: Any) -> Rows:
         texts, options, labels = as_texts(X), options_of(self), None
@@ -126,6 +123,3 @@ class TextVectorizer(TransformerMixin, _TakesText):
         weighed = weigh_corpus(corpus, labels, options, consume=True, hidden=hidden)
         self.vectorizer_ = weighed.featurizer()
         return weighed.rows
-
-    def _matrix(self, rows: Rows) -> Any:
-        return to_scipy(rows, len(self.vectorizer_))

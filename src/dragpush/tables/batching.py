@@ -12,7 +12,7 @@ CELL_SIZE = 32  # so that a batch of empty cells is not endless
 
 
 def batched(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """At least one batch, which is empty only if there are no items."""
+    """The items in lists of about BATCH_SIZE. No items give one empty list."""
     rest = iter(items)
     yield _taken(rest, size_of, BATCH_SIZE)
     while batch := _taken(rest, size_of, BATCH_SIZE):

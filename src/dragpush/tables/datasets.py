@@ -14,18 +14,9 @@ from dragpush.inputs.texts import Texts
 from dragpush.jit.arrays import Doubles
 from dragpush.options import Options
 from dragpush.storage.contents import Columns, Contents
+from dragpush.tables.columns import extraction
 from dragpush.tables.columns.corrected import CorrectedSheets, originals_first
-from dragpush.tables.columns.extraction import (
-    NO_EXTRAS,
-    Cells,
-    Extras,
-    extract,
-    join_cells,
-    pick_columns,
-    pick_text,
-    requiring,
-    texts_of,
-)
+from dragpush.tables.columns.extraction import NO_EXTRAS, Cells, Extras, extract, requiring
 from dragpush.tables.columns.label_cells import Splitting, split_cells, tidied
 from dragpush.tables.columns.roles import date_column, other_labels
 from dragpush.tables.sheet import Sheet, cells_of, plain_cells
@@ -35,6 +26,8 @@ _SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "
 
 
 class Labelled(NamedTuple):
+    """All that training or evaluation needs from a table."""
+
     texts: Texts
     labels: Encoded
     weights: Doubles | None
@@ -44,9 +37,10 @@ class Labelled(NamedTuple):
 
 
 def unlabelled(batches: Iterable[Sheet], text: Sequence[str]) -> Texts:
+    """The text of every row, from the named columns or else the evident ones."""
     (first,), batches = peeked(batches, 1)
-    columns = pick_text(first, text, None)
-    return joined([texts_of(batch, columns) for batch in requiring(batches, columns)])
+    columns = extraction.pick_text(first, text, None)
+    return joined([extraction.texts_of(batch, columns) for batch in requiring(batches, columns)])
 
 
 def labelled(
@@ -56,6 +50,7 @@ def labelled(
     splitting: Splitting,
     remembered: Columns | None = None,
 ) -> Labelled:
+    """The texts and labels of every row, from the named, remembered or evident columns."""
     _, columns, batches = with_labels(batches, text, label, NO_EXTRAS, remembered)
     texts, cells = zip(*(extract(batch, columns, NO_EXTRAS) for batch in batches), strict=True)
     return assembled(joined(list(texts)), cells, columns, splitting)
@@ -68,11 +63,12 @@ def labelled_for(
     label: Sequence[str],
     separator: str | None,
 ) -> Labelled:
-    """Read as the model's training file was, unless told otherwise."""
+    """The texts and labels, read as the model's training file was, unless told otherwise."""
     return labelled(batches, text, label, splitting_for(model, separator), model.origin.columns)
 
 
 def splitting_for(model: Contents, separator: str | None) -> Splitting:
+    """How to split label cells as the model's training did, unless a separator is given."""
     several = model.policy.multilabel or bool(separator)
     return Splitting(several, separator or model.origin.columns.label_separator, model.labels)
 
@@ -85,10 +81,9 @@ def for_training(
     separator: str | None,
     extras: Extras = NO_EXTRAS,
 ) -> Labelled:
-    """Texts that are too many for the memory budget go to disk as they are read."""
-    first, columns, batches = with_labels(
-        originals_first(batches), text, label, extras, None, False
-    )
+    """Read and check training data. Texts beyond the memory budget go to disk as they come."""
+    batches = originals_first(batches)
+    first, columns, batches = with_labels(batches, text, label, extras, None, checked=False)
     texts, cells = Collector(options.budget.text_in_memory), []
     corrections, dates = CorrectedSheets(first, columns, extras), list[Any]()
     dated = None if extras.time else date_column(first)
@@ -120,15 +115,15 @@ def with_labels(
     """The first batch, the columns picked from it, and all the batches."""
     (first, *following), batches = peeked(batches, 2)
     partial = any(batch.start for batch in following)
-    columns = pick_columns(first, text, label, extras, remembered, partial)
+    columns = extraction.pick_columns(first, text, label, extras, remembered, partial)
     return first, columns, requiring(batches, columns, extras) if checked else batches
 
 
 def assembled(
     texts: Texts, cells: Sequence[Cells], columns: Columns, splitting: Splitting
 ) -> Labelled:
-    """From all the texts, and the other cells of each batch."""
-    labels, weights, times, groups = join_cells(cells)
+    """Labelled data from all the texts and each batch's other cells, with its labels split."""
+    labels, weights, times, groups = extraction.join_cells(cells)
     context = context_of(times or None, groups or None, len(texts))
     if len(columns.label) == 1:
         labels, separator = split_cells(labels, columns.label[0], splitting)
@@ -137,7 +132,7 @@ def assembled(
 
 
 def check_classes(data: Labelled, first: Sheet, multilabel: bool | None) -> None:
-    """Training needs two classes. Here the message can name the column, and a better one."""
+    """Refuse labels that cannot be learned from, here where the message can name the column."""
     (names, _, in_lists), columns = data.labels, data.columns
     if len(names) < 2 and not (names and (multilabel or in_lists)):
         state = f'has only the label "{names[0]}"' if names else "is empty"
@@ -151,7 +146,6 @@ def check_classes(data: Labelled, first: Sheet, multilabel: bool | None) -> None
             f"The sub-folders of {first.source} ({listed(names)}) look like parts of a data set, "
             "not labels. Name the one to learn from."
         )
-    if twins := sorted(
-        {str(name) for name in names} & {str(n)[:-2] for n in names if str(n).endswith(".0")}
-    ):
+    spelled = set(map(str, names))
+    if twins := sorted(name for name in spelled if f"{name}.0" in spelled):
         notices.warning('"%s" and "%s.0" are taken as two labels.', twins[0], twins[0])

@@ -28,7 +28,7 @@ _ESCAPE_ENCODINGS = [
 
 
 def encoding_of(data: bytes) -> str | None:
-    """None for what is not text."""
+    """The likeliest encoding of the bytes; None if they are not text."""
     return chardet.detect(
         data,
         max_bytes=len(data) + 1,
@@ -40,7 +40,7 @@ def encoding_of(data: bytes) -> str | None:
 
 
 def decode(data: bytes, encoding: str, source: str) -> str:
-    """A whole document."""
+    """The text of a whole document, or an error that names the line that does not decode."""
     try:
         return _decoder(encoding).decode(data, final=True).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -51,7 +51,7 @@ def decode(data: bytes, encoding: str, source: str) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """With their ends. Only CR and LF end a line, as in every text editor."""
+    """The text's lines with their ends. Only CR and LF end a line, as in every text editor."""
     if any(other in text for other in "\v\f\x1c\x1d\x1e\x85\u2028\u2029"):
         return io.StringIO(text, newline="").readlines()
     return text.splitlines(keepends=True)  # which is faster, and needs a quarter of the memory
@@ -68,12 +68,10 @@ class Text:
         self.for_excel = not self._is_plain or source.head.startswith(codecs.BOM_UTF8)
 
     def is_intact(self, row: str, line: int) -> bool:
-        """Rejects a row with bytes that are not of the file's encoding."""
+        """Whether all the row's bytes decoded. If not, it is rejected as a bad row."""
         if self.damaged and (place := row.find(_UNDECODABLE)) >= 0:
             line += len(lines_of(row[: place + 1])) - 1
-            self.source.reject(
-                line, f"this is not {self._encoding} text", "Set it with --encoding."
-            )
+            self.source.reject(line, *self._fault)
             return False
         return True
 
@@ -97,7 +95,8 @@ class Text:
                 f"{name} does not look like text, a workbook or Parquet. If it is text, name its "
                 "encoding, as in --encoding utf-8."
             )
-        decoder, self._encoding = _decoder(encoding), encoding
+        decoder = _decoder(encoding)
+        self._fault = f"this is not {encoding} text", "Set it with --encoding."
         self._is_plain = codecs.lookup(encoding).name == "utf-8" or (
             sample.isascii() and sample.decode(encoding, "replace") == sample.decode()
         )
@@ -111,9 +110,7 @@ class Text:
             return decoder.decode(chunk, final=not chunk)
         except UnicodeError:
             if self.damaged:  # the decoder refuses the file as a whole
-                raise self.source.error(
-                    1, f"this is not {self._encoding} text", "Set it with --encoding."
-                ) from None
+                raise self.source.error(1, *self._fault) from None
             self.damaged, decoder.errors = True, _MARKING
             decoder.setstate(state)
             return self._decode(decoder, chunk)

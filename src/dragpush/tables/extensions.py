@@ -23,7 +23,7 @@ _MAGIC = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
 def extension_of(path: Path) -> str:
-    """Without that of a compression."""
+    """The extension that tells the format, in lower case: ".csv" for "a.CSV.gz"."""
     return (Path(path.stem) if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
 
 

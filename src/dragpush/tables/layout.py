@@ -16,12 +16,16 @@ _DIGITS = re.compile(r"\d+")
 
 
 class Record(NamedTuple):
+    """One row of cells as it stands in a file, be it a title, the header or data."""
+
     line: int  # that it starts on
     cells: list[Any]
     length: int = 0  # in the file; 0 where all the records are in memory anyway
 
 
 class Layout(NamedTuple):
+    """A table's headings, and its data in batches."""
+
     headings: list[str]
     named: bool  # whether the file had a header
     spills: frozenset[int]  # the places of columns that have no name and are mostly empty
@@ -29,8 +33,9 @@ class Layout(NamedTuple):
 
 
 def lay_out(records: Iterable[Record], source: Source) -> Layout:
+    """Skip any titles, find the header, and gather the rows below it in columns."""
     has_header = source.reading.header
-    opening, records = opening_of(records, size_of)
+    opening, records = opening_of(records, _size_of)
     filled = [place for place, record in enumerate(opening[:10_000]) if _used_width(record.cells)]
     if not filled:
         if late := next((record for record in records if _used_width(record.cells)), None):
@@ -61,17 +66,17 @@ def lay_out(records: Iterable[Record], source: Source) -> Layout:
     batches = (
         [list(column) for column in zip(*(row.cells for row in batch), strict=True)]
         or [[] for _ in headings]
-        for batch in batched(body, size_of)
+        for batch in batched(body, _size_of)
     )
     return Layout(headings, named, spills, batches)
 
 
-def size_of(record: Record) -> int:
+def _size_of(record: Record) -> int:
     return record.length and record.length + CELL_SIZE * (len(record.cells) + 3)
 
 
 def shape_of(cell: Any) -> str:
-    """The same for the ids or dates of one column."""
+    """A short cell with each number made 0, so that a column's ids or dates look alike."""
     return _DIGITS.sub("0", text) if len(text := str(cell)) < 40 else text
 
 
@@ -127,9 +132,7 @@ def _is_blank(cell: Any) -> bool:
 
 
 def _used_width(cells: list[Any]) -> int:
-    return next(
-        (len(cells) - back for back, c in enumerate(reversed(cells)) if not _is_blank(c)), 0
-    )
+    return next((n for n in range(len(cells), 0, -1) if not _is_blank(cells[n - 1])), 0)
 
 
 def _is_typical_header(cells: list[Any]) -> bool:

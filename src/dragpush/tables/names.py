@@ -20,11 +20,12 @@ CORRECTED_NAME = re.compile(r"(correct(ed|ion)?|right|true|fixed)([ _-].*)?")
 
 
 def loosely(name: Any) -> str:
+    """A column's name as it is compared, without case or surrounding spaces."""
     return str(name).strip().casefold()
 
 
 def is_prose(cell: Any) -> bool:
-    """Too long for the name of a column."""
+    """Whether the cell is text that is too long for the name of a column."""
     return isinstance(cell, str) and (
         len(cell.split()) > 3 or len(cell.encode(errors="ignore")) > 40
     )

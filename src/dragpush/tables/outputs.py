@@ -19,7 +19,7 @@ _OWN_TABLE = re.compile(rb"\A(PAR1|PK\x03\x04|\x1f\x8b|\x28\xb5|\[\]|.{0,3}row\W
 
 
 def check_kind(path: Path, kind: FileKind, inputs: Iterable[Path], option: str = "-o") -> None:
-    """Also makes the checks of `check_output`."""
+    """Refuse an output path that is an input, is unwritable, or is for another kind of file."""
     if kind != "data" and extension_of(path) in FORMATS:
         better = path.with_suffix(_SUFFIXES[kind])
         raise DragpushError(f"{path} is a name for data, not {kind}. Try {option} {better}")

@@ -65,7 +65,7 @@ class Batches:
 
 
 def read_sheets(paths: Sequence[Path], reading: Reading | None = None) -> list[Sheet]:
-    """For work that needs every row at once: a sheet for each file that has any."""
+    """All rows at once, as a sheet for each file that has any."""
     files: list[list[Sheet]] = []
     for batch in Batches(paths, reading):
         if not batch.start:

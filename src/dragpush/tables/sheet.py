@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from dragpush.inputs.columns import as_list
@@ -15,11 +14,12 @@ from dragpush.tables.extensions import Format
 from dragpush.tables.names import loosely
 
 Column = Any  # a list, or an Arrow column
-_encode_lines = msgspec.json.Encoder(enc_hook=str).encode_lines
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """Rows held as columns, with what it takes to write them back as they came."""
+
     source: str
     format: Format
     headings: list[str]  # as in the file, where they may be blank or repeat
@@ -42,12 +42,14 @@ class Sheet:
         """A different name for each column."""
         names: dict[str, None] = {}
         for place, heading in enumerate(self.headings, 1):
-            names[_unused(heading if heading.strip() else f"column {place}", names)] = None
+            name = heading if heading.strip() else f"column {place}"
+            candidates = chain([name], (f"{name}_{number}" for number in count(2)))
+            names[next(each for each in candidates if each not in names)] = None
         return list(names)
 
     @property
     def flat_columns(self) -> list[Column]:
-        """For formats with no lists: an added list of labels is one text, if that is clear."""
+        """The columns, with each added list of labels as one text where that is unambiguous."""
         separator, own = self.label_separator or "|", len(self.columns) - self.added
 
         def flat(cell: Any) -> Any:
@@ -57,6 +59,8 @@ class Sheet:
         return [*self.columns[:own], *(list(map(flat, column)) for column in self.columns[own:])]
 
     def take(self, rows: list[int]) -> "Sheet":
+        """The sheet of just these rows."""
+
         def chosen(cells: Column) -> Column:
             if isinstance(cells, list):
                 return [cells[row] for row in rows]
@@ -64,11 +68,8 @@ class Sheet:
 
             return cells.take(as_indices(np.array(rows, np.int64)))
 
-        return replace(
-            self,
-            columns=list(map(chosen, self.columns)),
-            records=self.records and chosen(self.records),
-        )
+        columns, records = list(map(chosen, self.columns)), self.records and chosen(self.records)
+        return replace(self, columns=columns, records=records)
 
     def with_spill(self, column: Column) -> Column:
         """A text column together with what ran over into nameless, mostly empty ones after it."""
@@ -106,12 +107,13 @@ class Sheet:
 
     @property
     def own(self) -> "Sheet":
-        """Without the added columns."""
+        """The sheet without the columns that dragpush added."""
         kept = len(self.columns) - self.added
         return replace(self, headings=self.headings[:kept], columns=self.columns[:kept], added=0)
 
     @property
     def additions(self) -> dict[str, list[Any]]:
+        """The columns that dragpush added, by name."""
         first = len(self.columns) - self.added
         return dict(zip(self.headings[first:], self.columns[first:], strict=True))
 
@@ -125,7 +127,7 @@ class AllColumns:
         self._places: dict[str, dict[str, int]] = {}  # by file and name
 
     def add(self, sheet: Sheet) -> list[int]:
-        """The place of each of the sheet's columns."""
+        """Take in a sheet's columns, and return the place of each among all the columns."""
         names, places = sheet.names, self._places.setdefault(sheet.source, {})
         for spelling in (str, loosely):
             taken = set(places.values())
@@ -164,11 +166,13 @@ def stack(sheets: Sequence[Sheet]) -> Sheet:
 
 
 def cells_of(sheet: Sheet, name: str) -> Column:
+    """The named column, or empty cells if the sheet has none of that name."""
     column = sheet.find(name)
     return [None] * len(sheet) if column is None else column
 
 
 def join(parts: list[Column]) -> Column:
+    """The parts of a column end to end. They stay in Arrow if all have one Arrow type."""
     if len(parts) == 1:
         return parts[0]
     types = {getattr(part, "type", None) for part in parts}
@@ -179,12 +183,8 @@ def join(parts: list[Column]) -> Column:
     return list(chain.from_iterable(as_list(part, "a column") for part in parts))
 
 
-def _unused(name: str, taken: dict[str, None]) -> str:
-    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
-    return next(candidate for candidate in candidates if candidate not in taken)
-
-
 def plain_cells(column: Column) -> list[Any]:
+    """A column's cells as a list of Python values."""
     if isinstance(column, list):
         return column
     import pyarrow as pa
@@ -195,6 +195,7 @@ def plain_cells(column: Column) -> list[Any]:
 
 
 def as_text(cell: Any) -> str:
+    """A cell as it is written in a format that has only text."""
     if isinstance(cell, str):
         return cell
     if cell is None:
@@ -204,7 +205,3 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, dict | list | bool):
         return json.dumps(cell, ensure_ascii=False, default=as_text)
     return str(cell)
-
-
-def as_json_lines(values: list[Any]) -> list[str]:
-    return _encode_lines(values).decode().split("\n")[:-1]

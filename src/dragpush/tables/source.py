@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,6 +18,8 @@ _CHUNK_SIZE = 2**20
 
 
 class Source:
+    """A file, or standard input for the path `-`, with the options for reading it."""
+
     def __init__(self, path: Path, reading: Reading) -> None:
         self.path, self.reading = path, reading
         self.is_stdin = str(path) == "-"
@@ -28,12 +30,10 @@ class Source:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
+        """Open and unpack the file, with its start in `head`. Afterwards, report skipped rows."""
         with ExitStack() as self._closing:
-            self._file: IO[bytes] = (
-                sys.stdin.buffer
-                if self.is_stdin
-                else self._closing.enter_context(self.path.open("rb"))
-            )
+            file = nullcontext(sys.stdin.buffer) if self.is_stdin else self.path.open("rb")
+            self._file: IO[bytes] = self._closing.enter_context(file)
             magic = self._file.read(4)
             self._codec = codec_of(magic)
             self._stream: Any = io.BufferedReader(_Rewound(magic, self._file))
@@ -50,12 +50,12 @@ class Source:
             notices.warning("Skipped %s of %s, first in %s.", count, self.name, self._first_skipped)
 
     def chunks(self) -> Iterator[bytes]:
-        """From the first byte on. They can be read once."""
+        """The unpacked bytes, from the first on. They can be read once."""
         yield self.head
         yield from iter(self._read, b"")
 
     def seekable(self) -> IO[bytes]:
-        """In place of `chunks`, for formats that are not read from front to back."""
+        """The unpacked bytes as a file, for formats that are not read from front to back."""
         if not (self._codec or self.is_stdin) and self._file.seekable():
             self._file.seek(0)
             return self._file
@@ -65,6 +65,7 @@ class Source:
         return copy
 
     def error(self, line: int, cause: str, cure: str) -> DragpushError:
+        """An error that names the file and the line."""
         return DragpushError(f"{self.name}, line {line}: {cause}. {cure}")
 
     def reject(self, line: int, cause: str, cure: str) -> None:

@@ -25,7 +25,7 @@ _HELD_IN_MEMORY = 2**24  # bytes of batches that wait for their columns to be kn
 
 
 class Plan(NamedTuple):
-    """What is known about the batches before they come."""
+    """What a writer is told about the batches before they come."""
 
     one_file: bool = True  # they all come from the same
     samples: dict[str, list[Any]] | None = None  # for added columns, cells of every type they have
@@ -34,12 +34,14 @@ class Plan(NamedTuple):
 
 
 class _Encoder(Protocol):
+    """Writes a file in one format: `write` takes each batch, and `finish` ends the file."""
+
     def write(self, sheet: Sheet) -> None: ...
     def finish(self) -> None: ...
 
 
 def output_format(path: Path) -> Format | None:
-    """By the extension. None, for a name that has none, means the format of the input."""
+    """The format that a name's extension asks for. None, for no extension, means the input's."""
     extension = extension_of(path)
     if extension and extension not in FORMATS:
         raise DragpushError(
@@ -50,6 +52,7 @@ def output_format(path: Path) -> Format | None:
 
 
 def write_sheet(sheet: Sheet, destination: Destination) -> None:
+    """Write a whole table at once."""
     with writing(destination, Plan()) as write:
         write(replace(sheet, uniform=True))
 

@@ -21,7 +21,7 @@ _LOOKED_AT = 4  # batches, for one that is no corrected sheet
 
 
 def originals_first(batches: Iterable[Sheet]) -> Iterator[Sheet]:
-    """The columns are chosen from the first batch, which should be one of the user's own."""
+    """The batches, led by one that is no corrected sheet, as columns are chosen from the first."""
     first, batches = peeked(batches, _LOOKED_AT)
     own = next((n for n, batch in enumerate(first) if not _has_guesses(batch)), 0)
     leading = list(islice(batches, own))
@@ -38,7 +38,7 @@ class CorrectedSheets:
         self._parts: list[Flags] = []
 
     def relabelled(self, batch: Sheet) -> Sheet:
-        """With each row's right label under the name of the label column."""
+        """The batch, with each row's right label under the name of the label column."""
         if not batch.start:
             self._sources = self._sources_in(batch) if self._applies and _has_guesses(batch) else []
             if self._sources:
@@ -73,9 +73,8 @@ class CorrectedSheets:
         wanted, repeated, overruled = set(given), set(), np.zeros(len(texts), bool)
         for span in texts.spans(2**22):
             rows = span.start + np.flatnonzero(~corrected[span])
-            for row, text in zip(
-                rows, texts.take(rows).strings() if len(rows) else [], strict=True
-            ):
+            originals = texts.take(rows).strings() if len(rows) else []
+            for row, text in zip(rows, originals, strict=True):
                 if text in wanted:
                     overruled[row] = True
                     repeated.add(text)

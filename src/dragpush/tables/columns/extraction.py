@@ -57,11 +57,12 @@ def pick_columns(
     first: Sheet,
     text: Sequence[str],
     label: Sequence[str],
-    extras: Extras = NO_EXTRAS,
-    remembered: Columns | None = None,
-    partial: bool = False,
+    extras: Extras,
+    remembered: Columns | None,
+    partial: bool,
 ) -> Columns:
-    """Like `pick_text`, with the label columns. `partial` says that the file has more rows."""
+    """The text and label columns that the user gave, or that a model remembers, or the evident
+    ones. `partial` says that the file has more rows."""
     recalled = _recalled(first, remembered)
     text, label = text or recalled.text, label or recalled.label
     if not text or not label:
@@ -79,7 +80,7 @@ def pick_columns(
 def requiring(
     batches: Iterable[Sheet], columns: Columns, extras: Extras = NO_EXTRAS
 ) -> Iterator[Sheet]:
-    """The same batches, or an error for a file that lacks one of the columns."""
+    """Pass the batches on, but raise an error for a file that lacks one of the columns."""
     wanted = dict.fromkeys(columns.label, "--label") | dict.fromkeys(columns.text, "--text")
     wanted |= extras.options
     unseen: dict[str, Sheet] = {}  # each with the first batch of the file that lacks it so far
@@ -101,6 +102,7 @@ def requiring(
 
 
 def extract(batch: Sheet, columns: Columns, extras: Extras) -> tuple[Texts, Cells]:
+    """A batch's texts, and its cells for labels, weights, times and groups."""
     texts = texts_of(batch, columns)
     weights = _weights_of(batch, extras.weight, texts.blank()) if extras.weight else np.zeros(0)
     times, groups = (plain_cells(cells_of(batch, name)) if name else [] for name in extras[1:])
@@ -110,6 +112,7 @@ def extract(batch: Sheet, columns: Columns, extras: Extras) -> tuple[Texts, Cell
 
 
 def join_cells(parts: Sequence[Cells]) -> Cells:
+    """The cells of several batches, one after another."""
     return Cells(
         join_labels([part.labels for part in parts]),
         np.concatenate([np.zeros(0), *(part.weights for part in parts)]),
@@ -119,11 +122,12 @@ def join_cells(parts: Sequence[Cells]) -> Cells:
 
 
 def texts_of(batch: Sheet, columns: Columns) -> Texts:
+    """Each row's text, with its text columns joined."""
     return join_columns([batch.with_spill(cells_of(batch, name)) for name in columns.text])
 
 
 def label_cells_of(batch: Sheet, columns: Columns) -> Encoded:
-    """Not yet split or merged, because that depends on the cells of all the batches."""
+    """Each row's label cell, not yet split or merged: that depends on all the batches."""
     cells = {name: cells_of(batch, name) for name in columns.label}
     if len(cells) > 1:
         return from_indicators(cells, batch.start)

@@ -53,7 +53,7 @@ def split_cells(cells: Encoded, name: str, splitting: Splitting) -> tuple[Encode
 
 
 class RunningSplit:
-    """`split_cells` for one batch after another, where earlier ones cannot be gone back to."""
+    """Splits label cells batch by batch, and refuses a separator that turns up too late."""
 
     def __init__(self, column: str, splitting: Splitting) -> None:
         self._column, self._splitting = column, splitting
@@ -76,7 +76,7 @@ class RunningSplit:
 
 
 def from_indicators(columns: dict[str, Column], start: int) -> Encoded:
-    """Each column says whether a row has the label that it is named for."""
+    """Labels from 0/1 columns, each of which is named for its label."""
     names, chosen = sorted(columns, key=str.strip), []
     for name in names:
         cells = as_list(columns[name], name)
@@ -125,12 +125,14 @@ def _evident_separator(values: list[str], column: str, multilabel: bool | None) 
 
 
 def tidied(labels: Encoded) -> Encoded:
+    """The labels, with those that differ only in case, spaces or a full stop merged."""
     spellings = usual_spellings(uses_of(labels), labels.in_lists)
     names, places, _ = encode_labels(list(spellings.values()), len(spellings))
     return Encoded(names, labels.sets.renamed(places.ids.astype(np.int64)), labels.in_lists)
 
 
 def uses_of(labels: Encoded) -> dict[Label, int]:
+    """How many rows have each label."""
     uses = np.bincount(labels.sets.ids, minlength=len(labels.names))
     return dict(zip(labels.names, uses.tolist(), strict=True))
 

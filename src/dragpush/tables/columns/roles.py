@@ -50,6 +50,7 @@ def choose_columns(
 
 
 def choose_text(sheet: Sheet) -> list[str]:
+    """The columns that evidently hold the text, or an error if none does."""
     return _some_text(sheet, _profiles(sheet))
 
 

@@ -26,6 +26,7 @@ _TEXT = CellType(pa.string())
 
 
 def kind_of(column: Column) -> CellType:
+    """The Arrow type that holds all the column's cells, which is text if no other does."""
     if isinstance(column, list):
         return _inferred(column) or _TEXT
     if column.type in (pa.int64(), pa.uint64()):
@@ -34,10 +35,12 @@ def kind_of(column: Column) -> CellType:
 
 
 def wider(one: CellType, other: CellType) -> CellType:
+    """The type that holds cells of both types, which is text if no other does."""
     return _common(one, other) or _TEXT
 
 
 def as_arrow(column: Column, type_: pa.DataType) -> Column:
+    """The column as an Arrow array of that type."""
     if isinstance(column, list):
         return _built(column, type_)
     if column.type == type_:
@@ -76,9 +79,8 @@ def _of_class(class_: type, cells: list[Any]) -> CellType | None:
         return CellType(pa.int64(), _has_long_integers(cells)) if fits else None
     if class_ in _TYPES:
         return CellType(_TYPES[class_])
-    return (
-        None if class_ is dict else CellType(pa.infer_type(cells))
-    )  # a workbook's dates and times
+    # What is left is JSON's objects, and a workbook's dates and times.
+    return None if class_ is dict else CellType(pa.infer_type(cells))
 
 
 def _has_long_integers(cells: list[int | None]) -> bool:

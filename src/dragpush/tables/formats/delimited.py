@@ -23,12 +23,13 @@ _FORMULA = re.compile(r"(?![-+][\d.]*$)[-+=@\t\r].", re.DOTALL)
 
 
 def looks_delimited(text: str) -> bool:
-    """For a file whose name does not say: a table, as against a document a line."""
+    """Whether the start of a file looks like a table, as against a document a line."""
     first_line = text[:100].partition("\n")[0]
     return loosely(first_line) in TEXT_NAMES or _separator(text, "\t,;|") != _NO_SEPARATOR
 
 
 def read_delimited(text: Text, tabs: bool) -> Iterator[Sheet]:
+    """Batches of a CSV or TSV file. With `tabs`, a tab is the first guess at the separator."""
     source, candidates = text.source, "\t,;|" if tabs else ",;\t|"
     separator = source.reading.separator or _separator(_unmarked(text.opening), candidates)
     headings, named, spills, batches = lay_out(_records(text, separator), source)

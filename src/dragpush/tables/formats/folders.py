@@ -13,7 +13,7 @@ from dragpush.tables.source import Source
 
 
 def files_in(folder: Path) -> list[Path]:
-    """At any depth, without hidden files and markers such as _SUCCESS or __MACOSX."""
+    """The folder's files at any depth, without hidden ones and markers such as _SUCCESS."""
     return sorted(
         path
         for path in folder.rglob("*")
@@ -36,6 +36,7 @@ def data_files(folder: Path) -> list[Path]:
 
 
 def read_folder(folder: Path, reading: Reading) -> Iterator[Sheet]:
+    """Batches with a row for each document, labelled with the name of its sub-folder."""
     files = files_in(folder)
     is_sorted = any(path.parent != folder for path in files)
     headings = ["file", "text", "label"][: 3 if is_sorted else 2]

@@ -13,7 +13,7 @@ from dragpush.tables.batching import CELL_SIZE, batched
 from dragpush.tables.decoding import Text
 from dragpush.tables.extensions import Format
 from dragpush.tables.names import is_prose
-from dragpush.tables.sheet import Sheet, as_json_lines, plain_cells
+from dragpush.tables.sheet import Sheet, plain_cells
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]|"[^"]*"\s*[,\]]))')
 _NEXT_VALUE = re.compile(r"[^\s\ufeff,]")
@@ -23,13 +23,16 @@ _STRING_OR_BREAK = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\r\n]\s*', re.DOTALL)
 # The standard parser, because it takes the NaN and the half emoji that Python programs write.
 _decode = json.JSONDecoder(strict=False).raw_decode
 _decode_strictly = msgspec.json.Decoder(dict[str, Any]).decode
+_encode_lines = msgspec.json.Encoder(enc_hook=str).encode_lines
 
 
 def looks_like_json(text: str) -> bool:
+    """Whether the text starts as JSON Lines or a JSON array of records would."""
     return bool(_START.match(text))
 
 
 def read_json(text: Text) -> Iterator[Sheet]:
+    """Batches with a row for each JSON record, and a column for each field."""
     scanner = _Scanner(text)
     opening, found = peeked(scanner.records(), 2)
     if len(opening) == 1 and not scanner.is_array and (inner := _wrapped(opening[0][0])):
@@ -151,7 +154,7 @@ def json_lines(sheet: Sheet) -> Iterable[str]:
     first = len(sheet.columns) - sheet.added if sheet.records else 0
     names, columns = sheet.names[first:], map(plain_cells, sheet.columns[first:])
     rows = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-    lines = as_json_lines(rows)
+    lines = _encode_lines(rows).decode().split("\n")[:-1]
     return map(_merged, sheet.records, lines) if sheet.records else lines
 
 

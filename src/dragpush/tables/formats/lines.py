@@ -12,11 +12,13 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 
 
 def read_plain(text: Text) -> Iterator[Sheet]:
+    """Batches with one column, "text", and a row for each line."""
     for texts in batched(_lines(text), _size_of):
         yield Sheet(text.source.name, "csv", ["text"], [texts], named=False)
 
 
 def looks_like_fasttext(text: str) -> bool:
+    """Whether the first line, or most of the first lines, have a fastText label."""
     lines = [line for line in text[: 2**16].splitlines()[:50] if line.strip()]
     return 2 * sum(bool(_LABEL.search(line)) for line in lines) > len(lines) or (
         bool(lines) and lines[0].startswith("__label__")
@@ -24,6 +26,7 @@ def looks_like_fasttext(text: str) -> bool:
 
 
 def read_fasttext(text: Text) -> Iterator[Sheet]:
+    """Batches with the columns "text" and "label", and a row for each line that is not blank."""
     opening, lines = opening_of(filter(str.strip, _lines(text)), _size_of)
     several = any(len(set(_LABEL.findall(line))) > 1 for line in opening)
     del opening

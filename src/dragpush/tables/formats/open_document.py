@@ -39,6 +39,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_ods(grid: list[list[Any]], stream: BinaryIO) -> None:
+    """Write the rows of cells as an .ods file with one sheet."""
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as package:
         package.writestr("mimetype", _KIND, zipfile.ZIP_STORED)
         package.writestr("META-INF/manifest.xml", _MANIFEST)

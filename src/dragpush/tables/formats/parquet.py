@@ -18,6 +18,7 @@ _ROW_GROUP_SIZE = 2**25
 
 
 def read_parquet(source: Source) -> Iterator[Sheet]:
+    """Batches of a Parquet file's rows."""
     stream = source.seekable()
     try:
         # With a buffer, a row group need not fit in memory.
@@ -36,6 +37,8 @@ def read_parquet(source: Source) -> Iterator[Sheet]:
 
 
 class ParquetEncoder:
+    """Writes batches as one Parquet file, a row group at a time."""
+
     def __init__(self, stream: BinaryIO, names: list[str], types: list[pa.DataType]) -> None:
         self._schema = pa.schema(zip(names, types, strict=True))
         self._writer = pq.ParquetWriter(stream, self._schema)
@@ -53,7 +56,7 @@ class ParquetEncoder:
         self._writer.close()
 
     def abandon(self) -> None:
-        """Left open, the writer would complain when it is collected."""
+        """Close the writer come what may. Left open, it would complain when it is collected."""
         with suppress(pa.ArrowException, OSError):
             self._writer.close()
         self._writer.is_open = False

@@ -25,12 +25,11 @@ _DATE_FORMATS = {
 
 
 def read_workbook(source: Source) -> Sheet:
+    """All the rows of the sheet that --sheet names, or else of the evident one."""
     try:
         with CalamineWorkbook.from_filelike(source.seekable()) as book:
-            sheet = book.get_sheet_by_name(
-                _sheet_name(book, source.name, source.reading.sheet), load_merged_cells=False
-            )
-            grid = sheet.to_python()
+            name = _sheet_name(book, source.name, source.reading.sheet)
+            grid = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
     except CalamineError:
         raise DragpushError(
             f"{source.name} is damaged, has a password, or is not a workbook. "
@@ -74,7 +73,7 @@ def _plain(cell: Any) -> Any:
 
 
 class WorkbookEncoder:
-    """A workbook is written at once, so its rows stay in memory until the last."""
+    """Writes batches as one workbook, whose rows stay in memory until the last."""
 
     def __init__(self, stream: BinaryIO, kind: Format) -> None:
         self._stream, self._format = stream, kind
@@ -89,9 +88,8 @@ class WorkbookEncoder:
         if self._format == "xlsx":
             _write_xlsx(self._grid, buffer)
         else:
-            from dragpush.tables.formats.open_document import (
-                write_ods,  # no other format needs its imports
-            )
+            # No other format needs its imports.
+            from dragpush.tables.formats.open_document import write_ods
 
             write_ods(self._grid, buffer)
         self._stream.write(buffer.getvalue())
@@ -137,8 +135,7 @@ def _fitting(cell: Any) -> Any:
     """The cell itself if a workbook can hold it exactly, or else its text."""
     if cell is None or (type(cell) in _DATE_FORMATS and not getattr(cell, "tzinfo", None)):
         return cell
-    if (isinstance(cell, int) and abs(cell) < _EXACT) or (
-        isinstance(cell, float) and math.isfinite(cell)
-    ):
+    is_exact = isinstance(cell, int) and abs(cell) < _EXACT
+    if is_exact or (isinstance(cell, float) and math.isfinite(cell)):
         return cell
     return as_text(cell).encode(errors="backslashreplace").decode() or None
