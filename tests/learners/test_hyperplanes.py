@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import dragpush
+from dragpush.learners.generalized_centroid import as_distances
 from dragpush.learners.learner import Block, Task
-from dragpush.learners.planes import as_distances
 from dragpush.learners.tangent import Tangent
 from dragpush.options import Options
 from dragpush.sparse.id_lists import lists_of_matrix

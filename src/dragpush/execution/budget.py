@@ -55,17 +55,14 @@ def memory_limit(
     groups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")
 ) -> int:
     """The machine's memory, or the lowest limit of a control group that this process is in."""
-    files = [groups / "memory.max", groups / "memory/memory.limit_in_bytes"]
+    levels = [Path()]
     with suppress(OSError):
         for line in own.read_text("utf-8").splitlines():
             group = Path(line.split(":", 2)[-1].lstrip("/"))
-            for level in (group, *group.parents):
-                files += [
-                    groups / level / "memory.max",
-                    groups / "memory" / level / "memory.limit_in_bytes",
-                ]
+            levels += [group, *group.parents]
     limits = [int(psutil.virtual_memory().total)]
-    for file in files:
-        with suppress(OSError, ValueError):  # there is no such group, or it says "max"
-            limits.append(int(file.read_bytes()))
+    for level in levels:
+        for file in (level / "memory.max", "memory" / level / "memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):  # there is no such group, or it says "max"
+                limits.append(int((groups / file).read_bytes()))
     return min(limits)

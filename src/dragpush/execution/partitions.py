@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate, pairwise
+from operator import call, methodcaller
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -31,10 +32,6 @@ class Partitions(Generic[Part]):
     sizes: Sequence[int]  # the documents in each part
     on_disk: bool = False  # where what is made from these parts goes
     threads: int | None = None
-
-    @staticmethod
-    def holding(part: Result, documents: int) -> "Partitions[Result]":
-        return Partitions([part].__getitem__, [documents])
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -74,6 +71,11 @@ class Runner:
     def submit(self, worker: int, job: Callable[..., Any], *arguments: Any) -> Any:
         return job(*arguments)
 
+    def on_each(self, job: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+        """Submit the job to every worker. Each argument has an item for each worker."""
+        per_worker = zip(*arguments, strict=True)
+        return [self.submit(worker, job, *own) for worker, own in enumerate(per_worker)]
+
     def share(self, value: Any) -> Any:
         """A handle for something that many jobs take."""
         return value
@@ -102,7 +104,7 @@ class Partitioned(Generic[Part]):
 
     @staticmethod
     def whole(part: Result, documents: int) -> "Partitioned[Result]":
-        return Partitioned([Partitions.holding(part, documents)], [[documents]])
+        return Partitioned([Partitions([part].__getitem__, [documents])], [[documents]])
 
     @property
     def is_whole(self) -> bool:
@@ -115,13 +117,8 @@ class Partitioned(Generic[Part]):
 
     def on_workers(self, work: Callable[..., Any], *others: Sequence[Any]) -> list[Any]:
         """Handles for work(partitions, *the worker's items of `others`)."""
-        shared = self.runner.share(work)
-        return [
-            self.runner.submit(
-                worker, _apply, shared, partitions, *(items[worker] for items in others)
-            )
-            for worker, partitions in enumerate(self.holdings)
-        ]
+        shared = [self.runner.share(work)] * len(self.holdings)
+        return self.runner.on_each(call, shared, self.holdings, *others)
 
     def merged(
         self,
@@ -155,9 +152,8 @@ class Partitioned(Generic[Part]):
         kept, sizes = Spill[Part](), list[int]()
         for worker, partitions in enumerate(self.holdings):
             for place, size in enumerate(self.sizes[worker]):
-                kept[len(sizes)] = self.runner.result(
-                    self.runner.submit(worker, _part, partitions, place)
-                )
+                part = self.runner.submit(worker, methodcaller("get", place), partitions)
+                kept[len(sizes)] = self.runner.result(part)
                 sizes.append(size)
         return Partitions(kept.__getitem__, sizes, on_disk=True)
 
@@ -179,18 +175,9 @@ def merge_as_they_come(
     return merge(pending) if len(pending) > 1 else pending[0]
 
 
-def _apply(work: Callable[..., Result], *arguments: Any) -> Result:
-    return work(*arguments)
-
-
 def _on_marked(work: Callable[..., Result], partitions: Partitions[Any], marks: Flags) -> Result:
-    return work(
-        zip(partitions, (np.flatnonzero(marks[span]) for span in partitions.spans), strict=True)
-    )
-
-
-def _part(partitions: Partitions[Part], place: int) -> Part:
-    return partitions.get(place)
+    places = (np.flatnonzero(marks[span]) for span in partitions.spans)
+    return work(zip(partitions, places, strict=True))
 
 
 def _spans(sizes: Iterable[int]) -> list[slice]:

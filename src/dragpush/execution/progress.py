@@ -1,4 +1,4 @@
-"""Long jobs say how far they are, and a door may listen."""
+"""Long jobs say how far they are, and the caller may listen."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

@@ -79,10 +79,8 @@ class Featurizer:
         terms = np.append(alone.terms[own], phrases[known] + np.uint32(first_phrase))
 
         row = featurize(tokens._replace(offsets=tokens.offsets.copy()), lexicon, self.weighting)
-        numbered = number(np.concatenate([row.terms, terms], dtype=np.uint64), len(row.terms) + 1)[
-            1
-        ]
-        places = numbered[len(row.terms) :].astype(np.int64)
+        keys = np.concatenate([row.terms, terms], dtype=np.uint64)
+        places = number(keys, len(row.terms) + 1)[1][len(row.terms) :].astype(np.int64)
         values = row.values[places] / np.bincount(places)[places]
         return terms, values, np.append(owners, firsts[known]), np.append(owners, lasts[known])
 

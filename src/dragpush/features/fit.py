@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dragpush.errors import DragpushError
 from dragpush.execution.partitions import Partitioned
 from dragpush.execution.threads import map_in_order
 from dragpush.features.class_statistics import (
@@ -19,10 +20,9 @@ from dragpush.features.class_statistics import (
 from dragpush.features.corpus import Corpus, TermCounts
 from dragpush.features.counting import renumber_terms
 from dragpush.features.featurizer import Featurizer
-from dragpush.features.selection import dropped_words, select_terms
 from dragpush.features.style import LONG
 from dragpush.features.usage import moments_of
-from dragpush.features.vocabulary import subset
+from dragpush.features.vocabulary import Terms, subset
 from dragpush.features.weighting import (
     Weighting,
     class_aware,
@@ -35,6 +35,7 @@ from dragpush.options import Options
 from dragpush.sparse.id_lists import IdLists
 from dragpush.sparse.renumbering import new_ids_for
 from dragpush.sparse.rows import Rows, in_parts, trimmed
+from dragpush.text.phrases import EDGE, words_of
 from dragpush.text.pieces import NO_PIECES
 
 _FAINTEST, _FAINT_SHARE = 0.02, 0.25
@@ -47,7 +48,7 @@ class Weighed(NamedTuple):
     terms: int
     words: int  # of those, the whole words
     featurizer: Callable[[], Featurizer]  # built only if asked for: a fold needs none
-    moments: Callable[[], Floats]  # likewise, and only once
+    moments: Callable[[], Floats]  # each term's sum and sum of squares; worked out on first use
     dropped: bytes  # a term list of the commonest words that were not selected
 
     @property
@@ -89,7 +90,7 @@ def weigh_corpus(
         del by_class
 
     allowed = np.ones(count, bool) if hidden is None else ~hidden
-    kept = select_terms(corpus, allowed, gain, options)
+    kept = _select_terms(corpus, allowed, gain, options)
     unknown = 0.0
     if corpus.style.pieces == NO_PIECES:
         factors = inverse_frequencies(frequencies, documents)
@@ -125,14 +126,45 @@ def weigh_corpus(
         return Featurizer(alphabet, stemming, terms, weighting, corpus.lexicon if whole else None)
 
     moments = cache(partial(moments_of, partitioned, len(kept)))
-    return Weighed(
-        partitioned,
-        len(kept),
-        first_piece,
-        featurizer,
-        moments,
-        dropped_words(corpus, kept, allowed, options),
-    )
+    dropped = _dropped_words(corpus, kept, allowed, options)
+    return Weighed(partitioned, len(kept), first_piece, featurizer, moments, dropped)
+
+
+def _best_terms(terms: Terms, merit: Doubles, count: int) -> Ids:
+    """The ids of the `count` terms of most merit, ascending. A phrase brings its words along."""
+    merit, words = merit.copy(), words_of(terms.phrases)
+    phrases, places = np.nonzero((words >= 0) & (words != EDGE))
+    np.maximum.at(merit, words[phrases, places], merit[len(merit) - len(words) + phrases])
+    return np.sort(np.argsort(-merit, kind="stable")[:count]).astype(np.uint32)
+
+
+def _select_terms(corpus: Corpus, allowed: Flags, gain: Doubles | None, options: Options) -> Ids:
+    """The ids of the `allowed` terms that pass `min_df` and `max_features`, ascending."""
+    frequent, words = allowed & (corpus.frequencies >= options.min_df), corpus.lexicon.is_word
+    if not (allowed & words).any():
+        raise DragpushError("The texts hold only one-off numbers and codes, which a model omits.")
+    if not (frequent & words).any():
+        raise DragpushError(
+            f"No word occurs in {options.min_df} documents. "
+            f"Lower min_df to {corpus.frequencies[allowed & words].max()} or less."
+        )
+    if not options.max_features or frequent.sum() <= options.max_features:
+        return np.flatnonzero(frequent).astype(np.uint32)
+    if gain is None:
+        raise DragpushError("max_features chooses terms by their labels, so it needs labels.")
+    return _best_terms(corpus.terms, np.where(frequent, gain, -np.inf), options.max_features)
+
+
+def _dropped_words(corpus: Corpus, kept: Ids, allowed: Flags, options: Options) -> bytes:
+    """A term list of recurring words that selection left out, so that `update` adds none back."""
+    if len(kept) == allowed.sum():
+        return b""
+    frequencies = (corpus.frequencies * allowed)[: corpus.terms.bounds[0]].astype(np.int64)
+    frequencies[kept[kept < len(frequencies)]] = 0
+    recurring = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies > 1)]
+    if options.max_size:
+        recurring = recurring[: len(kept) // 10]
+    return subset(corpus.terms, np.sort(recurring).astype(np.uint32)).words
 
 
 def _class_counts(
@@ -157,9 +189,8 @@ class _Weigher(NamedTuple):
     threads: int | None
 
     def rows_of(self, counts: TermCounts) -> Rows:
-        rows = counts.rows
+        rows, moves = counts.rows, self.thin or self.new_ids is not None
         if not self.consume:
-            moves = self.thin or self.new_ids is not None
             terms = rows.terms.copy() if moves else rows.terms
             rows = Rows(rows.offsets.copy(), terms, rows.values.copy())
         misses = counts.misses.copy()
@@ -172,6 +203,6 @@ class _Weigher(NamedTuple):
         parts = in_parts(rows)
         own_misses = np.split(misses, np.cumsum([len(part.offsets) - 1 for part in parts[:-1]]))
         list(map_in_order(weigh_part, list(zip(parts, own_misses, strict=True)), self.threads))
-        if self.thin or self.new_ids is not None:
+        if moves:
             drop_faint(rows, _FAINTEST * self.thin, _FAINT_SHARE)
         return trimmed(rows)

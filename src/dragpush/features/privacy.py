@@ -66,13 +66,11 @@ def neutral_order(featurizer: Featurizer, moments: Floats) -> tuple[Terms, Integ
     rarity = 63 - np.frexp(documents_with(moments[:first_phrase]) + 0.5)[1].astype(np.uint64)
     ranks = rarity << 58 | np.append(lexicon.words.keys, lexicon.pieces.keys) >> 6
     order = np.append(ranks[:first_piece].argsort(), first_piece + ranks[first_piece:].argsort())
-    terms = subset(
-        featurizer.terms, np.append(order, np.arange(first_phrase, len(moments))).astype(np.uint32)
-    )
+    ids = np.append(order, np.arange(first_phrase, len(moments))).astype(np.uint32)
+    terms = subset(featurizer.terms, ids)
     ascending = terms.phrases.argsort()
-    return terms._replace(phrases=terms.phrases[ascending]), np.append(
-        order, first_phrase + ascending
-    )
+    order = np.append(order, first_phrase + ascending)
+    return terms._replace(phrases=terms.phrases[ascending]), order
 
 
 def sorted_list(terms: bytes) -> bytes:

@@ -77,7 +77,7 @@ def featurizer_from(features: FeatureSettings, array: ArrayReader) -> Featurizer
     )
     words, pieces, factors = array("words").tobytes(), array("pieces").tobytes(), array("factors")
     terms = Terms(words, pieces, array("phrases"), features.piece_style)
-    first_piece, first_phrase = terms.bounds
+    first_piece, first_phrase = bounds = terms.bounds
     stemming = None
     if (rules := features.stemming) and rules.kept:
         stems = Stems(array("unstemmed").tobytes(), array("stems").tobytes(), words)
@@ -92,11 +92,6 @@ def featurizer_from(features: FeatureSettings, array: ArrayReader) -> Featurizer
     if factors.min(initial=1) <= 1e-6:
         raise ValueError("a factor is not positive")
     weighting = Weighting(
-        factors,
-        features.sublinear_tf,
-        first_piece,
-        first_phrase,
-        features.piece_length,
-        features.unknown,
+        factors, features.sublinear_tf, *bounds, features.piece_length, features.unknown
     )
     return Featurizer(alphabet, stemming, terms, weighting)

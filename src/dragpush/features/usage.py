@@ -26,9 +26,8 @@ def moments_of(partitioned: Partitioned[Rows], terms: int, marks: Flags | None =
     """Over the marked documents, or over all."""
     if marks is None:
         return partitioned.merged(partial(_moments_on, terms), np.add.reduce).astype(np.float32)
-    return partitioned.over_marked(marks, partial(_marked_moments, terms), np.add.reduce).astype(
-        np.float32
-    )
+    moments = partitioned.over_marked(marks, partial(_marked_moments, terms), np.add.reduce)
+    return moments.astype(np.float32)
 
 
 def support_of(moments: Floats) -> Floats:

@@ -59,13 +59,13 @@ def calibrate(learned: Learned, examples: Examples, units: Integers) -> Calibrat
     scored = Scored(scores.ravel(), scores.argmax(axis=1), learned.evidence.copy())
     scored.evidence[:, FAMILIARITY] = 1  # the terms were found in these documents too
     if not len(scores):
-        calibration = typical(traits.sharpness, multilabel)
-        return Calibrated(
-            Policy(multilabel, at_least_one, calibration, priors, threshold), None, [], scored
-        )
-
-    calibration = fit_calibration(scored, has, multilabel, traits.sharpness)
+        calibration = _typical(traits.sharpness, multilabel)
+    else:
+        calibration = fit_calibration(scored, has, multilabel, traits.sharpness)
     policy = Policy(multilabel, at_least_one, calibration, priors, threshold)
+    if not len(scores):
+        return Calibrated(policy, None, [], scored)
+
     answers = answer(scored, policy)
     result = evaluate_answers(examples.names, truth, answers)
     guess = one_each(np.full(truth.documents, priors.argmax()))
@@ -82,7 +82,7 @@ def calibrate(learned: Learned, examples: Examples, units: Integers) -> Calibrat
     return Calibrated(policy, estimate, measure_precisions(answers.probabilities, right), scored)
 
 
-def typical(sharpness: float, multilabel: bool) -> Calibration:
+def _typical(sharpness: float, multilabel: bool) -> Calibration:
     """For a model with no held-out scores."""
     if not multilabel:
         return Calibration(sharpness)

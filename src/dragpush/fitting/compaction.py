@@ -1,8 +1,7 @@
-"""Provenance a learned model small, at no measurable cost to its quality."""
+"""Making a learned model small, at no measurable cost to its quality."""
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,12 +24,6 @@ _CLOSE = 0.93
 _BYTES_PER_TERM = 12  # a first guess
 
 
-class Compact(NamedTuple):
-    featurizer: Featurizer
-    memory: Usage
-    losses: Floats  # of each label's mean score, for the bias to make up
-
-
 def tolerance_for(options: Options, sparse: bool = False) -> float:
     """How far rounding may move a score."""
     usual = traits_of(options.method).tolerance
@@ -39,17 +32,19 @@ def tolerance_for(options: Options, sparse: bool = False) -> float:
     return usual * (_UNDER_A_SIZE_LIMIT if options.max_size else 1)
 
 
-def compact(weighed: Weighed, table: Table, documents: int, options: Options) -> Compact:
+def compact(
+    weighed: Weighed, table: Table, documents: int, options: Options
+) -> tuple[Featurizer, Usage, Floats]:
     """It rounds a dense table in place; a sparse one was rounded as it was learned."""
     moments, featurizer = weighed.moments(), weighed.featurizer()
     losses = np.zeros(table.labels, np.float32)
     if options.features == "paper" and not options.max_size:  # which is for exact reproduction
-        return Compact(featurizer, Usage(moments, weighed.dropped), losses)
+        return featurizer, Usage(moments, weighed.dropped), losses
     if isinstance(table, DenseTable):
         losses = round_weights(table, grid_for(moments, documents, tolerance_for(options)))
     factors = shortened(featurizer.weighting.factors, _FACTOR_BITS)
     featurizer.weighting = featurizer.weighting._replace(factors=factors)
-    return Compact(featurizer, Usage(shortened(moments, _MOMENT_BITS), weighed.dropped), losses)
+    return featurizer, Usage(shortened(moments, _MOMENT_BITS), weighed.dropped), losses
 
 
 def largest_that_fits(build: Callable[[int], tuple[Result, int]], terms: int, room: int) -> Result:

@@ -8,15 +8,15 @@ the mean of their tables. So the learner needs no change.
 
 import math
 from collections import deque
-from copy import copy, deepcopy
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, cast
 
 import numpy as np
 
-from dragpush.execution.partitions import Partitioned, Runner
+from dragpush.execution.partitions import Partitioned
 from dragpush.execution.progress import report
 from dragpush.fitting.passes import Blocks, Fitted, run_pass
 from dragpush.jit.arrays import Flags, Floats
@@ -41,44 +41,40 @@ def fit_on_workers(
 ) -> Fitted:
     runner, spans, workers = rows.runner, rows.spans, len(rows.spans)
     held = np.zeros(len(weights), bool) if held_out is None else held_out
+    marks = [held[span] for span in spans]
     everything = rows.on_workers(
         Blocks, [labels.part(s) for s in spans], [weights[s] for s in spans]
     )
-
-    def each_worker(job: Any, *arguments: list[Any]) -> list[Any]:
-        per_worker = zip(*arguments, strict=True)
-        return [runner.submit(worker, job, *own) for worker, own in enumerate(per_worker)]
-
-    first = each_worker(Blocks.only, everything, [~held[span] for span in spans])
+    first = runner.on_each(Blocks.only, everything, [~own for own in marks])
     # A term that one worker has alone moves P times less in a round.
     slowdown = math.ceil(math.sqrt(workers))
     rounds = (
         options.passes_or(DEFAULT_PASSES * slowdown) if traits_of(options.method).ascends else 0
     )
     options = replace(options.with_cost_times(workers), passes=rounds)
-    started = runner.merge(each_worker(partial(_start, task, options), first), _add_sums)
+    started = runner.merge(runner.on_each(partial(_start, task, options), first), _add_sums)
     linear = runner.submit(0, _initial_weights, started)
-    ascents = each_worker(_ascent_of, [task] * workers, [options] * workers)
+    ascents = runner.on_each(_ascent_of, [task] * workers, [options] * workers)
     done, total = 0, rounds + resume * (1 + slowdown)
 
     def run(blocks: list[Any], count: int) -> None:
         nonlocal ascents, linear, done
         for _ in range(count):
             seeds = [[options.seed, done, worker] for worker in range(workers)]
-            results = each_worker(_round, blocks, ascents, [linear] * workers, seeds)
-            ascents = each_worker(itemgetter(0), results)
-            linear = _mean(runner, each_worker(itemgetter(1), results))
-            runner.result(runner.submit(0, _bias_of, linear))  # so that rounds do not pile up
+            results = runner.on_each(_round, blocks, ascents, [linear] * workers, seeds)
+            ascents = runner.on_each(itemgetter(0), results)
+            summed = runner.merge(runner.on_each(itemgetter(1), results), _add_weights)
+            linear = runner.submit(0, _divided, summed, workers)
+            # Waiting for the small bias keeps rounds from piling up.
+            runner.result(runner.submit(0, attrgetter("bias"), linear))
             done += 1
             report("Learning", done / total)
 
     run(first, rounds)
-    scored = each_worker(
-        Blocks.scores, everything, [held[span] for span in spans], [linear] * workers
-    )
+    scored = runner.on_each(Blocks.scores, everything, marks, [linear] * workers)
     scores = np.concatenate([runner.result(handle) for handle in scored])
     if resume:
-        run(each_worker(Blocks.only, everything, [held[span] for span in spans]), 1)
+        run(runner.on_each(Blocks.only, everything, marks), 1)
         run(everything, slowdown)
     return Fitted(_copied(runner.result(linear)), scores)
 
@@ -91,8 +87,9 @@ def _start(task: Task, options: Options, blocks: Blocks) -> Exact | Centroid:
 
 
 def _add_sums(pair: list[Exact | Centroid]) -> Exact | Centroid:
-    total = copy(pair[0])
-    total.class_sums = pair[0].class_sums.plus(pair[1].class_sums)
+    total = deepcopy(pair[0])
+    total.class_sums.table.cells[:] += pair[1].class_sums.table.cells
+    total.class_sums.masses += pair[1].class_sums.masses
     return total
 
 
@@ -114,10 +111,6 @@ def _round(
     return ascent, linear
 
 
-def _mean(runner: Runner, linears: list[Any]) -> Any:
-    return runner.submit(0, _divided, runner.merge(linears, _add_weights), len(linears))
-
-
 def _add_weights(pair: list[Linear]) -> Linear:
     left, right = (cast(DenseTable, linear.table) for linear in pair)
     return Linear(left._replace(cells=left.cells + right.cells), pair[0].bias + pair[1].bias)
@@ -130,7 +123,3 @@ def _divided(linear: Linear, count: int) -> Linear:
 
 def _copied(linear: Linear) -> Linear:
     return Linear(table_of(cast(DenseTable, linear.table).matrix), linear.bias.copy())
-
-
-def _bias_of(linear: Linear) -> Floats:
-    return linear.bias

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from dragpush.decision.scoring import score_chosen
-from dragpush.execution.partitions import Partitions
+from dragpush.execution.partitions import Partitioned, Partitions
 from dragpush.execution.progress import listening, report, tracked
 from dragpush.execution.threads import map_in_order, stop_if_cancelled, usable_cores
 from dragpush.jit.arrays import Flags, Floats, Integers
@@ -36,7 +36,7 @@ class Blocks:
 
     @staticmethod
     def whole(rows: Rows, labels: IdLists, weights: Floats) -> "Blocks":
-        return Blocks(Partitions.holding(rows, len(weights)), labels, weights)
+        return Blocks(Partitioned.whole(rows, len(weights)).local(), labels, weights)
 
     def __iter__(self) -> Iterator[Block]:
         for number, span in enumerate(self.rows.spans):

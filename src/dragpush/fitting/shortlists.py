@@ -9,7 +9,7 @@ learner has a small table.
 from collections.abc import Iterator
 from functools import partial
 from itertools import starmap
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
@@ -51,12 +51,6 @@ _OTHERS = 256  # documents for each group, which show it what the rest is like
 _DOCUMENTS_PER_TASK = 4096
 
 
-class _Group(NamedTuple):
-    weights: Rows  # a row for each label
-    bias: Floats
-    held_out_scores: Floats
-
-
 def fit_sparse(
     blocks: Blocks, task: Task, options: Options, held_out: Flags | None, resume: bool, grid: Grid
 ) -> Fitted:
@@ -72,7 +66,8 @@ def fit_sparse(
 
     most_entries = options.budget.sparse_entries
 
-    def learn(group: int) -> _Group:
+    def learn(group: int) -> tuple[Rows, Floats, Floats]:
+        """A row of weights for each label of the group, the biases and the held-out scores."""
         met = np.zeros(documents, bool)
         met[np.random.default_rng([options.seed, group]).integers(documents, size=_OTHERS)] = True
         members, rivals = (lists.part(slice(group, group + 1)).ids for lists in (own, near))
@@ -89,7 +84,7 @@ def fit_sparse(
             (table, bias), scores = fit_together(part, smaller, options, held[chosen], resume)
         bias += round_weights(cast(DenseTable, table), grid.take(terms))
         weights = translated_rows(transposed([entries_of(table)], table.labels), terms)
-        return _Group(weights, bias, scores)
+        return weights, bias, scores
 
     learned = map_in_order(learn, range(count), threads_for(blocks, task, options))
     weights, biases, scores = map(list, zip(*tracked("Learning", learned, count), strict=True))

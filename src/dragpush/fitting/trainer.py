@@ -39,7 +39,7 @@ class Learned(NamedTuple):
     options: Options  # with the cost that was chosen
     held_out: Integers  # rows; none if there are too few documents
     scores: Floats  # of those rows
-    evidence: Floats  # likewise, as in `Scored`
+    evidence: Floats  # for those rows, as in `Scored`
 
 
 def learn(

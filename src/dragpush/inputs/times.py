@@ -35,13 +35,8 @@ def as_times(values: list[Any]) -> Doubles:
         distinct = [value for value in dict.fromkeys(values) if not _is_blank(value)]
     except TypeError:
         raise DragpushError("A time must be a date or a number, not a list or a record.") from None
-    if (
-        all(isinstance(value, str) and _MONTH_AND_YEAR.fullmatch(value) for value in distinct)
-        and distinct
-    ):
-        return as_times(
-            [value if _is_blank(value) else value.replace(".", "/") for value in values]
-        )
+    if distinct and all(isinstance(v, str) and _MONTH_AND_YEAR.fullmatch(v) for v in distinct):
+        return as_times([v if _is_blank(v) else v.replace(".", "/") for v in values])
     numbers, dates = {}, []
     for value in distinct:
         if not isinstance(value, date) and _NUMBER.fullmatch(str(value).strip()):
@@ -54,11 +49,9 @@ def as_times(values: list[Any]) -> Doubles:
             f'The times mix numbers, such as "{next(iter(numbers))}", with dates, such as '
             f'"{dates[0]}". Write them all one way.'
         )
-    known = numbers or seconds
-    times = np.array([known.get(value, -np.inf) for value in values], np.float64)
-    if not known:
+    if not (known := numbers or seconds):
         raise DragpushError("No document has a time.")
-    return times
+    return np.array([known.get(value, -np.inf) for value in values], np.float64)
 
 
 def _is_blank(value: Any) -> bool:
@@ -106,10 +99,8 @@ def _parsed(texts: list[str]) -> list[datetime]:
 def _is_day_first(texts: list[str]) -> bool:
     """A day over 12 settles it for all. With dots, days come first wherever they are used."""
     found = [match for text in texts if (match := _DAY_AND_MONTH.search(text))]
-    if (
-        len({match[4] for match in found if len(match[4]) == 2})
-        > len({match[1] for match in found}) + 2
-    ):
+    short_years = {match[4] for match in found if len(match[4]) == 2}
+    if len(short_years) > len({match[1] for match in found}) + 2:
         raise DragpushError(
             f'The dates, such as "{found[0][0]}", do not show if the year comes first or last. '
             "Write them as in 2024-03-31."

@@ -11,8 +11,7 @@ import numpy as np
 from dragpush.execution.spill import Spill, store
 from dragpush.jit.arrays import Floats, Ids, Integers, double, signed, single
 from dragpush.jit.kernel import inline, kernel
-from dragpush.learners.centroid import normalise
-from dragpush.learners.class_sums import ClassSums
+from dragpush.learners.centroid import ClassSums, normalise
 from dragpush.learners.learner import Block, Task, Traits, signed_weights
 from dragpush.options import DEFAULT_COST, Options
 from dragpush.sparse.ranking import position_of_largest
@@ -126,10 +125,8 @@ def _ascend(
     for turn in range(len(visits)):
         document, index = visit(block.rows, visits, turn), visits[turn]
         score_with_bias(linear, document, scratch.scores)
-        own, slack_per_push = (
-            signed(block.labels.ids[index]),
-            1 / (2 * rule.cost * block.weights[index]),
-        )
+        own = signed(block.labels.ids[index])
+        slack_per_push = 1 / (2 * rule.cost * block.weights[index])
         length = squared_length(document) + rule.bias_feature**2
         rivals, amounts = pushes.rivals[index], pushes.amounts[index]
         count = _settle(own, length, slack_per_push, rule, rivals, amounts, scratch)
@@ -223,6 +220,6 @@ def _ascend_against_rest(
 
 @inline
 def _move(linear: Linear, rule: AscentRule, label: int, document: Row, steps: Floats) -> None:
-    add_row(linear.table, label, document, steps[label])
+    add_row(linear.table, label, document, steps[label])  # type: ignore[arg-type]
     linear.bias[label] += steps[label] * single(rule.bias_feature**2)
     steps[label] = 0

@@ -7,15 +7,22 @@ from typing import ClassVar
 
 import numpy as np
 
-from dragpush.jit.arrays import Floats, Integers
+from dragpush.jit.arrays import Doubles, Floats, Integers
 from dragpush.jit.kernel import kernel
-from dragpush.learners.class_sums import ClassSums
+from dragpush.learners.centroid import ClassSums, inverse_norms
 from dragpush.learners.learner import Block, Task, Traits, signed_weights
-from dragpush.learners.planes import as_distances
 from dragpush.options import Options
 from dragpush.sparse.ranking import best_f1_threshold
 from dragpush.sparse.rows import row_at
-from dragpush.sparse.table import SLACK, DenseTable, Linear, first_half_less_second, score_row
+from dragpush.sparse.table import (
+    SLACK,
+    DenseTable,
+    Linear,
+    first_half_less_second,
+    scale_labels,
+    score_row,
+    squared_norms,
+)
 
 
 class GeneralizedCentroid:
@@ -51,6 +58,15 @@ class GeneralizedCentroid:
         scores, weights = np.hstack(self.scores), np.hstack(self.weights)
         thresholds = np.array(list(map(best_f1_threshold, scores, weights)))
         return as_distances(self.normals, thresholds)
+
+
+def as_distances(normals: DenseTable, thresholds: Doubles) -> Linear:
+    """Scores as signed distances from the planes, so that labels can be ranked. No yes or no
+    changes."""
+    factors = np.minimum(inverse_norms(squared_norms(normals)), 1e38)  # as single precision holds
+    factors[factors == 0] = 1
+    scale_labels(normals, factors)
+    return Linear(normals, (-thresholds * factors).astype(np.float32))
 
 
 @kernel

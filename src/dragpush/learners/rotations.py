@@ -76,9 +76,8 @@ class Alternation:
         targets = take_rows(points, np.arange(len(wrong)) + len(wrong) * negative)
         directions = blended(targets, signs, self.own, -signs, terms)
         steps = _turn(normals, directions, np.where(own_moves, 0.0, -1.0), chords, gaps)  # α or β
-        self.own = blended(
-            self.own, np.ones(len(steps)), directions, steps * signs * own_moves, terms
-        )
+        own_steps = steps * signs * own_moves
+        self.own = blended(self.own, np.ones(len(steps)), directions, own_steps, terms)
         return points, steps != 0
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from dragpush.jit.arrays import Doubles, Flags, Floats, Integers, signed, unsigned
 from dragpush.jit.intrinsics import LANES, less_than, trailing_zeros
 from dragpush.jit.kernel import inline, kernel
-from dragpush.learners.class_sums import ClassSums
+from dragpush.learners.centroid import ClassSums
+from dragpush.learners.generalized_centroid import as_distances
 from dragpush.learners.learner import Block, Task, Traits
-from dragpush.learners.planes import as_distances
 from dragpush.learners.rotations import Alternation, Errors, Normals, Projection, heights
 from dragpush.options import Options
 from dragpush.sparse.operations import blended, mixed, transposed
@@ -30,10 +30,6 @@ from dragpush.sparse.table import (
     weights_of,
 )
 
-_ROTATIONS: dict[str, type[Projection | Alternation]] = {
-    "projection": Projection,
-    "alternating": Alternation,
-}
 # A tangent touches both classes, and both tangents can be the same plane. So that rounding never
 # decides a side, a document must clear the plane by this share of |W|·|d|, and the points that
 # the plane passes through get twice that.
@@ -56,7 +52,8 @@ class Tangent:
     lengths: Doubles  # for each plane, a typical |d|
 
     def __init__(self, task: Task, options: Options) -> None:
-        self.task, self.count, self.kind = task, 2 * task.labels, _ROTATIONS[options.rotation]
+        self.task, self.count = task, 2 * task.labels
+        self.kind = Projection if options.rotation == "projection" else Alternation
         # One more pass finds d_p, and one judges the last rotation.
         self.most_passes = options.passes_or(self.kind.default_passes) + 2
         self.class_sums = ClassSums(task, precise=True, with_rest=True)

@@ -13,10 +13,12 @@ from dragpush.features.fit import weigh_corpus
 from dragpush.inputs.documents import Documents, as_texts
 from dragpush.inputs.texts import one_text
 from dragpush.jit.arrays import Floats, Integers
-from dragpush.options import Feedback, Options
-from dragpush.search.kernels import add_rows, reaching_the_top
+from dragpush.jit.kernel import kernel
+from dragpush.options import Feedback, Options, checked
 from dragpush.sparse.operations import transposed
-from dragpush.sparse.rows import Row
+from dragpush.sparse.rows import Row, Rows, row_at
+
+_STRIPE = 1024
 
 
 class Index:
@@ -53,8 +55,7 @@ class Index:
         Rows marked irrelevant are left out, and so are rows that share no term with the query.
         `feedback` takes `kappa`, `lambda_`, `mu`, `pseudo` and `terms`: see `Feedback`.
         """
-        if not isinstance(k, Integral) or k < 1:
-            raise DragpushError(f"k must be a whole number, 1 or more, not {k!r}.")
+        k = checked("k", k)
         wanted, unwanted = self._marks(relevant, irrelevant)
         _, vector = self.rocchio(query, wanted, unwanted, Feedback(**feedback))
         rows, scores = self._best(vector, k, unwanted)
@@ -78,7 +79,7 @@ class Index:
 
     def scores(self, query: Row) -> Floats:
         scores = np.zeros(len(self), np.float32)
-        add_rows(self._postings, query, scores)
+        _add_rows(self._postings, query, scores)
         return scores
 
     def rocchio(
@@ -96,7 +97,7 @@ class Index:
         moved[original.terms] = feedback.kappa * original.values
         for rows, weight in ((relevant, feedback.lambda_), (irrelevant, -feedback.mu)):
             shares = np.full(len(rows), weight / max(len(rows), 1), np.float32)
-            add_rows(self.rows, Row(rows.astype(np.uint32), shares), moved)
+            _add_rows(self.rows, Row(rows.astype(np.uint32), shares), moved)
         others = moved.copy()
         others[original.terms] = 0
         # As is usual, a term that feedback pushes below zero leaves the query.
@@ -125,5 +126,20 @@ class Index:
 
 def _largest(values: Floats, count: int) -> Integers:
     """The places of the largest positive values, largest first, and earliest among equals."""
-    places = reaching_the_top(values, int(min(count, len(values))))
+    floor = np.finfo(np.float32).tiny
+    if 0 < count <= _STRIPE < len(values):
+        # Each column's maximum is a different value, so `count` of them bound the top from below.
+        maxima = values[: len(values) // _STRIPE * _STRIPE].reshape(-1, _STRIPE).max(axis=0)
+        floor = max(floor, np.partition(maxima, -count)[-count])
+    places = np.flatnonzero(values >= floor)
     return places[np.argsort(-values[places], kind="stable")[:count]]
+
+
+@kernel
+def _add_rows(matrix: Rows, mix: Row, total: Floats) -> None:
+    """total += Σ mix.values[i] · row mix.terms[i]. Over an inverted index, that scores a query."""
+    for i in range(len(mix.terms)):
+        places, values = row_at(matrix, mix.terms[i])
+        weight = mix.values[i]
+        for j in range(len(places)):
+            total[places[j]] += weight * values[j]

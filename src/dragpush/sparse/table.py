@@ -1,10 +1,9 @@
 """The term × label weight table, in two layouts.
 
-Kernels reach it through the primitives `score_row`, `get_weight` and `set_weight`, which Numba
-resolves by the table's class. Learners change dense tables; a sparse one is only read.
+Kernels score either through `score_row`, which Numba resolves by the table's class. Learners change
+dense tables; a sparse one is only read.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from dragpush.errors import DragpushError
 from dragpush.jit.arrays import Doubles, Floats, Integers, double, signed, unsigned
 from dragpush.jit.intrinsics import weighted_sum
-from dragpush.jit.kernel import INLINE_OPTIONS, Function, inline, kernel, view
+from dragpush.jit.kernel import INLINE_OPTIONS, inline, kernel, view
 from dragpush.sparse.rows import Row, Rows, row_at
 
 MAX_TABLE_BYTES = 8 * 2**30
@@ -93,12 +92,14 @@ def score_row(table: Table, row: Row, scores: Floats) -> None:
     raise NotImplementedError("only kernels can call this")
 
 
-def get_weight(table: Table, term: int, label: int) -> float:
-    raise NotImplementedError("only kernels can call this")
+@inline
+def get_weight(table: DenseTable, term: int, label: int) -> Any:
+    return table.cells[unsigned(term * table.width + label)]
 
 
-def set_weight(table: Table, term: int, label: int, weight: float) -> None:
-    raise NotImplementedError("only kernels can call this")
+@inline
+def set_weight(table: DenseTable, term: int, label: int, weight: float) -> None:
+    table.cells[unsigned(term * table.width + label)] = weight
 
 
 @view
@@ -108,7 +109,7 @@ def weights_of(table: DenseTable, term: int) -> Floats:
 
 
 @inline
-def add_row(table: Table, label: int, row: Row, factor: float) -> None:
+def add_row(table: DenseTable, label: int, row: Row, factor: float) -> None:
     for i in range(len(row.terms)):
         term = row.terms[i]
         set_weight(table, term, label, get_weight(table, term, label) + factor * row.values[i])
@@ -121,21 +122,14 @@ def score_with_bias(linear: Linear, row: Row, scores: Floats) -> None:
         scores[label] += linear.bias[label]
 
 
-def _implements(primitive: Callable[..., Any], layout: type) -> Callable[[Function], Function]:
-    def register(implementation: Function) -> Function:
-        @overload(primitive, jit_options=INLINE_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
-        def choose(table: Any, *others: Any) -> Any:
-            return implementation if table.instance_class is layout else None
-
-        return implementation
-
-    return register
-
-
 _sum_8, _sum_16, _sum_32, _sum_64 = map(weighted_sum, (8, 16, 32, 64))
 
 
-@_implements(score_row, DenseTable)
+@overload(score_row, jit_options=INLINE_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+def _scorer_for(table: Any, *others: Any) -> Any:
+    return _score_dense if table.instance_class is DenseTable else _score_sparse
+
+
 def _score_dense(table: DenseTable, row: Row, scores: Floats) -> None:
     first = 0
     while table.labels - first > 48:
@@ -150,7 +144,6 @@ def _score_dense(table: DenseTable, row: Row, scores: Floats) -> None:
         _sum_8(table.cells, table.width, first, row.terms, row.values, scores)
 
 
-@_implements(score_row, SparseTable)
 def _score_sparse(table: SparseTable, row: Row, scores: Floats) -> None:
     for label in range(table.labels):
         scores[label] = 0
@@ -159,16 +152,6 @@ def _score_sparse(table: SparseTable, row: Row, scores: Floats) -> None:
         value = row.values[i]
         for j in range(len(labels)):
             scores[labels[j]] += value * weights[j]
-
-
-@_implements(get_weight, DenseTable)
-def _get_dense(table: DenseTable, term: int, label: int) -> Any:
-    return table.cells[unsigned(term * table.width + label)]
-
-
-@_implements(set_weight, DenseTable)
-def _set_dense(table: DenseTable, term: int, label: int, weight: float) -> None:
-    table.cells[unsigned(term * table.width + label)] = weight
 
 
 def squared_norms(table: DenseTable) -> Doubles:

@@ -55,6 +55,17 @@ def _alphabet(entries: Ids, replacements: Ids) -> Alphabet:
     return Alphabet(entries, replacements, ascii_symbols)
 
 
+def character_kinds(text: str, alphabet: Alphabet) -> Ids:
+    """The kind of each character; for one that is replaced, that of its first replacement."""
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    entries = alphabet.entries[np.minimum(codes, CODE_POINTS - 1)]
+    kinds, replaced = entries & KIND_MASK, np.flatnonzero(entries & KIND_MASK == REPLACED)
+    places = entries[replaced] >> KIND_BITS
+    first_parts = alphabet.entries[alphabet.replacements[places >> LENGTH_BITS]] & KIND_MASK
+    kinds[replaced] = np.where(places & LENGTH_MASK, first_parts, MARK)  # invisible, like a mark
+    return np.asarray(kinds)
+
+
 def pack_alphabet(alphabet: Alphabet) -> tuple[Ids, Ids, Ids]:
     """Where each run of equal entries starts, its entry, and the replacements."""
     starts = np.flatnonzero(np.r_[True, alphabet.entries[1:] != alphabet.entries[:-1]])

@@ -4,18 +4,7 @@ import numpy as np
 
 from dragpush.inputs.texts import TextBlock, one_text
 from dragpush.jit.arrays import Integers
-from dragpush.text.alphabet import (
-    CODE_POINTS,
-    HANGUL,
-    KIND_BITS,
-    KIND_MASK,
-    LENGTH_BITS,
-    LENGTH_MASK,
-    LETTER,
-    MARK,
-    REPLACED,
-    Alphabet,
-)
+from dragpush.text.alphabet import HANGUL, LETTER, MARK, Alphabet, character_kinds
 from dragpush.text.folding import fold
 from dragpush.text.stemming import Stemming
 from dragpush.text.tokens import Tokens, split
@@ -35,13 +24,7 @@ def located_tokens(
 
     The text is cut wherever no token can run across, and the parts are scanned one by one.
     """
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-    entries = alphabet.entries[np.minimum(codes, CODE_POINTS - 1)]
-    kinds, replaced = entries & KIND_MASK, np.flatnonzero(entries & KIND_MASK == REPLACED)
-    places = entries[replaced] >> KIND_BITS
-    first_parts = alphabet.entries[alphabet.replacements[places >> LENGTH_BITS]] & KIND_MASK
-    kinds[replaced] = np.where(places & LENGTH_MASK, first_parts, MARK)  # invisible, like a mark
-
+    kinds = character_kinds(text, alphabet)
     bases = np.flatnonzero(kinds != MARK)
     in_word = (kinds[bases] == LETTER) | (kinds[bases] == HANGUL)
     continues = np.append(False, in_word[1:] & in_word[:-1])[: len(bases)]

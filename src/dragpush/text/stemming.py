@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from importlib.resources import files
 from itertools import filterfalse
 from typing import NamedTuple
@@ -59,12 +59,8 @@ class Stemming:
         _, ids, firsts = number(tokens.keys, len(tokens.keys) // 8)
         stems, places = self.of_list(spell(tokens, firsts).tobytes())
         offsets, chosen = translated(IdLists(tokens.offsets, ids), places)
-        starts, ends, keys = (
-            stems.starts.take(chosen),
-            stems.ends.take(chosen),
-            stems.keys.take(chosen),
-        )
-        return Tokens(stems.text, starts, ends, keys, offsets)
+        starts, ends = stems.starts.take(chosen), stems.ends.take(chosen)
+        return Tokens(stems.text, starts, ends, stems.keys.take(chosen), offsets)
 
     def of_list(self, words: bytes) -> tuple[Tokens, Ids]:
         """The stems of a term list, and each word's place among them: NO_ID if it is dropped."""
@@ -126,11 +122,7 @@ def stemming_for(
             f"Choose from: {', '.join(Stemmer.algorithms())}."
         )
     if stop_words is None:
+        lists = tomllib.loads((files(__package__) / "stop_words.toml").read_text("utf-8"))
         name = {"porter": "english", "dutch_porter": "dutch"}.get(language, language)
-        stop_words = normalize("NFC", _stop_lists().get(name, "").casefold()).split()
+        stop_words = normalize("NFC", lists.get(name, "").casefold()).split()
     return Stemming(language, drops_numbers, frozenset(stop_words))
-
-
-@cache
-def _stop_lists() -> dict[str, str]:
-    return tomllib.loads((files(__package__) / "stop_words.toml").read_text("utf-8"))

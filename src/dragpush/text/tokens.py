@@ -109,10 +109,8 @@ def spell(tokens: Tokens, chosen: Ids) -> Bytes:
 def _copy_tokens(tokens: Tokens, chosen: Ids, out: Bytes) -> None:
     to = 0
     for token in chosen:
-        start, size = (
-            signed(tokens.starts[token]),
-            signed(tokens.ends[token] - tokens.starts[token]),
-        )
+        start = signed(tokens.starts[token])
+        size = signed(tokens.ends[token] - tokens.starts[token])
         for done in range(0, size, WINDOW):
             copy_window(tokens.text, start + done, out, to + done)
         out[unsigned(to + size)] = SPACE
