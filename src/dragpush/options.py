@@ -62,19 +62,24 @@ class OptionFields:
 
 @dataclass(kw_only=True)
 class Options(OptionFields):
+    """The training options, checked and converted to plain values."""
+
     def __post_init__(self) -> None:
         _check_fields(self)
 
     @property
     def budget(self) -> "Budget":
+        """How training divides `memory`."""
         from dragpush.execution.budget import Budget  # --help does without it
 
         return Budget.of(cast(int | None, self.memory))
 
     def with_cost_times(self, factor: float) -> "Options":
+        """A copy with the cost multiplied by `factor`, up to the largest allowed."""
         return replace(self, cost=min((self.cost or DEFAULT_COST) * factor, _RANGES["cost"][1]))
 
     def passes_or(self, default: int) -> int:
+        """`passes` if it was given, and otherwise the method's default."""
         return default if self.passes is None else self.passes
 
 
@@ -99,7 +104,7 @@ class Feedback:
 
 @dataclass(kw_only=True)
 class Reading:
-    """For a file that is not read right by itself."""
+    """How to read a file whose format is not detected correctly."""
 
     encoding: str | None = None
     """The text's encoding, such as utf-8 or cp1252."""
@@ -180,6 +185,7 @@ def _bytes_in(size: object) -> int | None:
 
 
 def options_from(given: dict[str, Any]) -> Options:
+    """Options from keyword arguments. An unknown name raises a TypeError that suggests one."""
     names = [field.name for field in fields(Options)]
     for name in given.keys() - names:
         close = get_close_matches(name, names, n=1)

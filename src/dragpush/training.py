@@ -76,7 +76,7 @@ def train_with(
     context: Context,
     class_weight: ClassWeight,
 ) -> Model:
-    """`train`, for data from the columns of a table, which the model remembers."""
+    """Train a model with checked options. It remembers the table `columns` that the data had."""
     documents, examples = prepare(texts, labels, settings, sample_weight, class_weight, context)
     corpus, examples = _count(documents, examples, settings)
     copies = find_copies(corpus, settings.threads)

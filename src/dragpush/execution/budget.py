@@ -18,11 +18,13 @@ _LARGEST_DENSE_TABLE = 2**31
 
 
 class Budget(NamedTuple):
+    """The memory that training may use for data, and the limits that follow from it."""
+
     usable: int  # bytes
 
     @staticmethod
     def of(memory: int | None) -> "Budget":
-        """By default, half of what the machine or the container has."""
+        """The budget for `memory` bytes; by default, for half of the machine's or container's."""
         allowed = memory or memory_limit() // 2
         return Budget(max(allowed - _PROGRAM_BYTES, allowed // 4))
 
@@ -33,19 +35,22 @@ class Budget(NamedTuple):
 
     @property
     def partition_bytes(self) -> int:
+        """How much text goes into one partition of a corpus on disk."""
         least, most = _PARTITION_BYTES
         return min(max(self.text_in_memory // 16, least), most)
 
     @property
     def sparse_entries(self) -> int:
-        """For a statistic of each term and label that meet."""
+        """How many (term, label) pairs a sparse statistic may hold."""
         return max(self.usable // 100, 8 * _FEWEST_TERMS)
 
     def most_terms(self, labels: int, bytes_per_weight: int) -> int:
+        """The largest vocabulary that leaves room for its weights."""
         per_term = _PER_TERM + bytes_per_weight * min(labels, _DENSE_LABELS)
         return max(self.usable // 2 // per_term, _FEWEST_TERMS)
 
     def calls_for_sparse_table(self, terms: int, labels: int) -> bool:
+        """Whether a dense terms × labels table would be too large or too slow."""
         room = min(max(self.usable // 3, 4 * _FEWEST_TERMS * _DENSE_LABELS), _LARGEST_DENSE_TABLE)
         return labels >= _SPARSE_LABELS or (labels > _DENSE_LABELS and 4 * terms * labels > room)
 

@@ -33,7 +33,7 @@ def overlapped(
 
 
 def ahead(items: Iterable[Item], threads: int | None) -> Iterator[Item]:
-    """The same items. Another thread makes the next ones while the caller uses this one."""
+    """Yield the items, while another thread makes the next ones."""
     if (threads or usable_cores()) == 1:
         yield from items
         return
@@ -72,7 +72,7 @@ def ahead(items: Iterable[Item], threads: int | None) -> Iterator[Item]:
 
 
 def peeked(items: Iterable[Item], count: int) -> tuple[list[Item], Iterator[Item]]:
-    """Up to so many first items, and then all the items."""
+    """The first `count` items, and an iterator that still yields all the items."""
     rest = iter(items)
     first = list(islice(rest, count))
     return first, chain(iter(first.copy()), rest)

@@ -28,6 +28,8 @@ _FEWEST_PARTITIONS = 4
 
 @dataclass(frozen=True)
 class Partitions(Generic[Part]):
+    """The parts of a corpus that one process holds, in memory or on disk."""
+
     get: Callable[[int], Part]
     sizes: Sequence[int]  # the documents in each part
     on_disk: bool = False  # where what is made from these parts goes
@@ -41,6 +43,7 @@ class Partitions(Generic[Part]):
 
     @property
     def spans(self) -> list[slice]:
+        """Each part's documents, as a slice of them all."""
         return _spans(self.sizes)
 
     def each(
@@ -56,6 +59,7 @@ class Partitions(Generic[Part]):
         return tracked(stage, results, len(self)) if stage and len(self) > 1 else results
 
     def mapped(self, stage: str | None, work: Callable[[Part], Result]) -> "Partitions[Result]":
+        """New partitions that hold work(part) for each part. `stage` names it in progress."""
         kept: Spill[Result] | dict[int, Result] = store(self.on_disk)
         for place, result in enumerate(self.each(stage, work)):
             kept[place] = result
@@ -69,6 +73,7 @@ class Runner:
     """
 
     def submit(self, worker: int, job: Callable[..., Any], *arguments: Any) -> Any:
+        """Run job(*arguments) on that worker, and return a handle for its result."""
         return job(*arguments)
 
     def on_each(self, job: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
@@ -81,10 +86,11 @@ class Runner:
         return value
 
     def result(self, handle: Any) -> Any:
+        """The value behind a handle, once it is ready."""
         return handle
 
     def merge(self, handles: list[Any], merge: Callable[[list[Any]], Any]) -> Any:
-        """In pairs, so that no worker ever holds more than two."""
+        """Merge the results into one, in pairs, so that no worker ever holds more than two."""
         stride = 1
         while len(handles) > 1:
             pairs = [handles[place : place + 2] for place in range(0, len(handles), 2)]
@@ -98,16 +104,20 @@ class Runner:
 
 @dataclass(frozen=True)
 class Partitioned(Generic[Part]):
+    """A corpus whose parts are shared among one or more workers."""
+
     holdings: list[Any]  # a handle for each worker's `Partitions`
     sizes: list[list[int]]  # the documents in each partition of each worker
     runner: Runner = field(default_factory=Runner)
 
     @staticmethod
     def whole(part: Result, documents: int) -> "Partitioned[Result]":
+        """A corpus that is a single part, in memory."""
         return Partitioned([Partitions([part].__getitem__, [documents])], [[documents]])
 
     @property
     def is_whole(self) -> bool:
+        """Whether the corpus is a single part in this process."""
         return isinstance(self.holdings[0], Partitions) and list(map(len, self.sizes)) == [1]
 
     @property
@@ -126,6 +136,7 @@ class Partitioned(Generic[Part]):
         merge: Callable[[list[Result]], Result],
         *others: Sequence[Any],
     ) -> Result:
+        """Run work(partitions, *its items of `others`) on each worker, and merge the results."""
         handle = self.runner.merge(self.on_workers(work, *others), merge)
         return self.runner.result(handle)  # type: ignore[no-any-return]
 
@@ -135,10 +146,11 @@ class Partitioned(Generic[Part]):
         work: Callable[[Iterator[tuple[Part, Integers]]], Result],
         merge: Callable[[list[Result]], Result],
     ) -> Result:
-        """Like `merged`. The work gets each part with the places in it of the marked documents."""
+        """Run `work` on each worker's (part, places of its marked documents), and merge."""
         return self.merged(partial(_on_marked, work), merge, [marks[span] for span in self.spans])
 
     def mapped(self, stage: str | None, work: Callable[[Part], Result]) -> "Partitioned[Result]":
+        """A corpus of work(part) for each part, kept on the same workers."""
         workers = len(self.holdings)
         holdings = self.on_workers(
             Partitions.mapped, [stage] * workers, [self.runner.share(work)] * workers
@@ -164,7 +176,7 @@ def merge_as_they_come(
     size: Callable[[Result], int],
     suffices: Callable[[Result], bool] = lambda _: False,
 ) -> Result:
-    """Waits until the new parts match the total in size, which keeps the work linear."""
+    """Merge a stream whenever its new parts match the total in size, so the work is linear."""
     pending: list[Result] = []
     for part in parts:
         pending.append(part)

@@ -13,6 +13,7 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 @contextmanager
 def listening(listener: Listener | None) -> Iterator[None]:
+    """Send progress within the block to this listener; None silences it."""
     token = _listener.set(listener)
     try:
         yield
@@ -21,11 +22,13 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 
 def report(stage: str, share: float) -> None:
+    """Tell the listener, if there is one, what share of a stage is done."""
     if listener := _listener.get():
         listener(stage, share)
 
 
 def tracked(stage: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+    """Yield the items, and report each as a step of the stage."""
     report(stage, 0.0)
     for done, item in enumerate(items, 1):
         yield item

@@ -16,7 +16,7 @@ _ALIGNMENT = 64
 
 
 class ScratchFile:
-    """It has no name, so no one else can read it, and it is gone however the process ends."""
+    """A temporary file without a name: no one else can read it, and it goes with the process."""
 
     def __init__(self) -> None:
         # /tmp is often held in memory.
@@ -27,12 +27,13 @@ class ScratchFile:
         self._lock, self._end = Lock(), 0
 
     def reserve(self, size: int) -> int:
+        """Set aside `size` bytes at the end of the file, and return where they start."""
         with self._lock:
             start, self._end = self._end, self._end + size
         return start
 
     def write(self, parts: Iterable[tuple[int, Any]]) -> None:
-        """Each part is a position and the bytes for it."""
+        """Write each (position, bytes) pair."""
         try:
             with self._lock:
                 for position, data in parts:
@@ -44,7 +45,7 @@ class ScratchFile:
             raise OSError(error.errno, cause, self._folder) from error
 
     def read(self, runs: Iterable[tuple[int, int]]) -> bytes:
-        """Each run is a position and a size."""
+        """The bytes of each (position, size) pair, joined."""
         parts = []
         with self._lock:
             for position, size in runs:
@@ -53,7 +54,7 @@ class ScratchFile:
         return b"".join(parts)
 
     def view(self, start: int, size: int) -> memoryview:
-        """It takes memory only while it is in use. Changes to it do not reach the file."""
+        """Map a range, which takes memory only while in use. Changes do not reach the file."""
         mapping = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_COPY, offset=start)
         if hasattr(mmap, "MADV_WILLNEED"):  # one long read, and not a seek for each row
             mapping.madvise(mmap.MADV_WILLNEED)
@@ -61,7 +62,7 @@ class ScratchFile:
 
 
 class Spill(Generic[Item]):
-    """Like a dict from numbers to things made of arrays. What it hands out is a copy."""
+    """A dict on disk, from numbers to things made of arrays. What it hands out is a copy."""
 
     def __init__(self) -> None:
         self._file = ScratchFile()
@@ -91,6 +92,7 @@ class Spill(Generic[Item]):
 
 
 def store(on_disk: bool) -> Spill[Item] | dict[int, Item]:
+    """An empty dict from numbers to items, on disk or in memory."""
     return Spill() if on_disk else {}
 
 

@@ -24,6 +24,7 @@ def stop_if_cancelled() -> None:
 
 
 def usable_cores() -> int:
+    """How many cores this process may run on."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -43,7 +44,7 @@ if hasattr(os, "register_at_fork"):
 def map_in_order(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None, ahead: int = 4
 ) -> Iterator[Result]:
-    """Like `map`. Results come in order, so what is merged from them never depends on `threads`.
+    """work(item) on several threads. Results come in order, so they never depend on `threads`.
 
     Each thread works up to `ahead` items in advance.
     """

@@ -74,4 +74,5 @@ def neutral_order(featurizer: Featurizer, moments: Floats) -> tuple[Terms, Integ
 
 
 def sorted_list(terms: bytes) -> bytes:
+    """The space-terminated terms in sorted order, which hides the order of the text."""
     return b"".join(term + b" " for term in sorted(terms.split(b" ")[:-1]))

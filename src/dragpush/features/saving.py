@@ -51,7 +51,7 @@ class FeatureSettings(msgspec.Struct):
 
 
 def saved_form(featurizer: Featurizer, moments: Floats) -> tuple[FeatureSettings, Arrays, Integers]:
-    """The settings, the arrays, and the order that they put the terms in."""
+    """A featurizer's settings and arrays for a model file, and the old id of each saved term."""
     terms, order = neutral_order(featurizer, moments)
     weighting, stemming, stems = featurizer.weighting, None, Stems(b"", b"", b"")
     if (rules := featurizer.stemming) is not None:
@@ -71,7 +71,7 @@ def saved_form(featurizer: Featurizer, moments: Floats) -> tuple[FeatureSettings
 
 
 def featurizer_from(features: FeatureSettings, array: ArrayReader) -> Featurizer:
-    """The featurizer that was saved so. Raises ValueError if its parts do not fit together."""
+    """Rebuild a saved featurizer. Raises ValueError if its parts do not fit together."""
     alphabet = unpack_alphabet(
         array("alphabet_starts"), array("alphabet_entries"), array("alphabet_replacements")
     )

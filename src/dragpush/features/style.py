@@ -13,6 +13,8 @@ from dragpush.text.tokens import split
 
 
 class Style(NamedTuple):
+    """Which symbols, word pieces and phrases become terms besides the words."""
+
     symbols: Symbols
     pieces: int = NO_PIECES  # with pieces come phrases and class-aware weights
     piece_length: float = 0.0
@@ -30,6 +32,7 @@ _SAMPLE = 64
 
 
 def style_for(features: Features, texts: Texts) -> Style:
+    """The style for the `features` option. For "auto", the texts' mean length decides."""
     if features != "auto":
         return PAPER if features == "paper" else WORDS
     sample = texts.take(np.arange(0, len(texts), 1 + len(texts) // _SAMPLE))

@@ -14,16 +14,19 @@ from dragpush.sparse.rows import Rows, take_rows
 
 
 class Usage(NamedTuple):
+    """How much the training documents used each term."""
+
     moments: Floats  # terms × 2: each term's values summed over the documents, and their squares
     dropped: bytes  # a term list of words that selection left out, which are not to pass for new
 
     @property
     def mass(self) -> Floats:
+        """For each term, the sum of its squared values."""
         return self.moments[:, 1]
 
 
 def moments_of(partitioned: Partitioned[Rows], terms: int, marks: Flags | None = None) -> Floats:
-    """Over the marked documents, or over all."""
+    """Each term's sum of values and of their squares, over the marked documents or over all."""
     if marks is None:
         return partitioned.merged(partial(_moments_on, terms), np.add.reduce).astype(np.float32)
     moments = partitioned.over_marked(marks, partial(_marked_moments, terms), np.add.reduce)

@@ -52,10 +52,12 @@ class Lexicon(NamedTuple):
 
     @property
     def bounds(self) -> tuple[int, int]:
+        """The ids of the first piece and the first phrase."""
         return len(self.words.keys), len(self.words.keys) + len(self.pieces.keys)
 
 
 def build_lexicon(terms: Terms, alphabet: Alphabet) -> Lexicon:
+    """Index the terms for look-up. Raises ValueError if one is malformed or listed twice."""
     words, (count, first_phrase) = split_lists([terms.words]), terms.bounds
     word_index = _index_of(words.keys, count)
     piece_index = _index_of(split_lists([terms.pieces]).keys, first_phrase - count)
@@ -75,7 +77,7 @@ def build_lexicon(terms: Terms, alphabet: Alphabet) -> Lexicon:
 
 
 def with_phrases(lexicon: Lexicon, phrases: Keys) -> Lexicon:
-    """For a lexicon that has none yet."""
+    """Add phrases to a lexicon that has none yet."""
     is_word = np.append(lexicon.is_word, np.zeros(len(phrases), bool))
     return lexicon._replace(phrases=_index_of(phrases, len(phrases)), is_word=is_word)
 
@@ -89,7 +91,7 @@ def _index_of(keys: Keys, count: int) -> KeyIndex:
 
 @allocating_kernel
 def count_tokens(tokens: Tokens, lexicon: Lexicon) -> tuple[Rows, Floats]:
-    """Like `count_words`, for new text. The j-th unknown word gets the j-th id past the words."""
+    """Each document's term counts from its tokens, and its numbers of unknown words and pieces."""
     ids = find(lexicon.words, tokens.keys)
     unknown = np.empty(len(ids), np.uint32)
     unknown = unknown[: _number_unknown(ids, len(lexicon.words.keys), unknown)]
@@ -102,7 +104,10 @@ def count_tokens(tokens: Tokens, lexicon: Lexicon) -> tuple[Rows, Floats]:
 
 @allocating_kernel
 def count_words(words: IdLists, unknown_pieces: IdLists, lexicon: Lexicon) -> tuple[Rows, Floats]:
-    """Each document's term counts, and how many of its words and of its pieces are unknown."""
+    """Each document's term counts from its word ids, and its numbers of unknown words and pieces.
+
+    The j-th unknown word has the j-th id past the words, and list j of `unknown_pieces`.
+    """
     misses = np.empty((len(words.offsets) - 1, 2), np.float32)
     if lexicon.piece_style == NO_PIECES:
         _drop_unknown(words.ids, len(lexicon.words.keys), misses)
@@ -196,7 +201,7 @@ def _append_list(lists: IdLists, index: int, out: Ids, to: int) -> int:
 
 
 def subset(terms: Terms, kept: Ids) -> Terms:
-    """`kept` has words, then pieces, then phrases, and the words of each of those phrases."""
+    """Only the `kept` terms: words, then pieces, then phrases, whose words must be kept too."""
     first_piece, first_phrase = terms.bounds
     words, pieces, phrases = np.split(
         kept, [np.count_nonzero(kept < bound) for bound in (first_piece, first_phrase)]

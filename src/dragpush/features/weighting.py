@@ -13,6 +13,8 @@ _SUBLINEAR = np.concatenate([[0], 1 + np.log(np.arange(1, 256))]).astype(np.floa
 
 
 class Weighting(NamedTuple):
+    """The numbers that turn a document's term counts into a vector of length 1."""
+
     factors: Floats  # for each term: its idf or, with features="auto", √(idf · H)
     sublinear_tf: bool
     first_piece: int
@@ -22,18 +24,19 @@ class Weighting(NamedTuple):
 
 
 def inverse_frequencies(frequencies: Ids, documents: int) -> Floats:
-    """Tan 2007, eq. 4."""
+    """Each term's inverse document frequency (Tan 2007, eq. 4)."""
     return np.log(documents / frequencies + 0.01).astype(np.float32)
 
 
 def class_aware(frequencies: Ids, documents: int, unevenness: Floats) -> Floats:
+    """Each term's √(idf · unevenness), which favours terms that keep to a few labels."""
     idf = 1 + np.log(np.float32(documents + 1) / (frequencies.astype(np.float32) + 1))
     return np.asarray(np.sqrt(idf * unevenness), np.float32)
 
 
 @kernel
 def weigh(rows: Rows, misses: Floats, weighting: Weighting) -> None:
-    """In place. `misses` counts each row's unknown words and pieces, or is empty."""
+    """Turn counts into weights, in place. `misses` counts unknown words and pieces, or is empty."""
     first_piece, first_phrase = np.uint32(weighting.first_piece), np.uint32(weighting.first_phrase)
     for index in range(len(rows.offsets) - 1):
         terms, values = row_at(rows, index)

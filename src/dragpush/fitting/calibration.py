@@ -34,6 +34,8 @@ _FEWEST_USUAL = 10  # such answers, to tell what is usual
 
 
 class Calibrated(NamedTuple):
+    """How to answer, and how well that did on the held-out documents."""
+
     policy: Policy
     estimate: Estimate | None
     precisions: Precisions
@@ -41,8 +43,11 @@ class Calibrated(NamedTuple):
 
 
 def calibrate(learned: Learned, examples: Examples, units: Integers) -> Calibrated:
-    """A multi-label threshold goes into the bias, so that zero always parts yes from no. The
-    held-out scores come back shifted likewise. Documents of one unit are one piece of evidence."""
+    """Fit probabilities and a threshold to the held-out scores, and estimate the quality.
+
+    A multi-label threshold goes into the bias and the returned scores, so that zero always parts
+    yes from no. Documents with the same number in `units` are one piece of evidence.
+    """
     labels, multilabel, scores = examples.labels, examples.multilabel, learned.scores
     traits, truth = traits_of(learned.options.method), labels.take(learned.held_out)
     priors = np.bincount(labels.ids) / labels.documents
@@ -93,7 +98,7 @@ def _typical(sharpness: float, multilabel: bool) -> Calibration:
 def fit_calibration(
     scored: Scored, truth: Flags, multilabel: bool, sharpness: float
 ) -> Calibration:
-    """`truth` is documents × labels, and `sharpness` is a typical one for the method."""
+    """Fit scores to probabilities. `truth` is documents × labels; `sharpness` a typical one."""
     scores, firsts = scored.scores.reshape(truth.shape), (np.arange(len(truth)), scored.best)
     right = truth[firsts]
     words = float(np.clip(_quantile(scored.evidence[:, WORDS], _SHORT_SHARE), 1, _ENOUGH_WORDS))

@@ -35,7 +35,10 @@ def tolerance_for(options: Options, sparse: bool = False) -> float:
 def compact(
     weighed: Weighed, table: Table, documents: int, options: Options
 ) -> tuple[Featurizer, Usage, Floats]:
-    """It rounds a dense table in place; a sparse one was rounded as it was learned."""
+    """Round a model's numbers. Also returns what each label's mean score lost, for the bias.
+
+    A dense table is rounded in place; a sparse one was rounded as it was learned.
+    """
     moments, featurizer = weighed.moments(), weighed.featurizer()
     losses = np.zeros(table.labels, np.float32)
     if options.features == "paper" and not options.max_size:  # which is for exact reproduction
@@ -48,7 +51,7 @@ def compact(
 
 
 def largest_that_fits(build: Callable[[int], tuple[Result, int]], terms: int, room: int) -> Result:
-    """`build` makes a model of up to so many terms, and says its size."""
+    """The largest model within `room` bytes. build(terms) returns a model and its size."""
     fitting: list[Result] = []
     fits, too_many, count = 0, terms + 1, min(max(room // _BYTES_PER_TERM, 1), terms)
     for attempt in range(1, 64):

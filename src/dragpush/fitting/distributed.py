@@ -39,6 +39,7 @@ def fit_on_workers(
     held_out: Flags | None,
     resume: bool,
 ) -> Fitted:
+    """Learn a dense table from rows that stay on their workers, and score the held-out ones."""
     runner, spans, workers = rows.runner, rows.spans, len(rows.spans)
     held = np.zeros(len(weights), bool) if held_out is None else held_out
     marks = [held[span] for span in spans]

@@ -28,7 +28,7 @@ _GROUPS_FROM_DISK = 2
 
 @dataclass(frozen=True)
 class Blocks:
-    """Documents are shuffled only within a block, so each should be a fair sample."""
+    """Training documents in blocks. Shuffling stays within one, so each should be a fair sample."""
 
     rows: Partitions[Rows]
     labels: IdLists
@@ -36,6 +36,7 @@ class Blocks:
 
     @staticmethod
     def whole(rows: Rows, labels: IdLists, weights: Floats) -> "Blocks":
+        """A single block in memory."""
         return Blocks(Partitioned.whole(rows, len(weights)).local(), labels, weights)
 
     def __iter__(self) -> Iterator[Block]:
@@ -43,10 +44,11 @@ class Blocks:
             yield Block(self.rows.get(number), self.labels.part(span), self.weights[span], number)
 
     def only(self, marks: Flags) -> "Blocks":
+        """The same blocks, with weight 0 for the documents that are not marked."""
         return replace(self, weights=self.weights * marks)
 
     def scores(self, marks: Flags | None, linear: Linear) -> Floats:
-        """Marked documents × labels."""
+        """The scores of the marked documents: documents × labels."""
         parts = [
             score_chosen(self.rows.get(number), np.flatnonzero(marks[span]), linear)
             for number, span in enumerate(self.rows.spans)
@@ -56,6 +58,8 @@ class Blocks:
 
 
 class Fitted(NamedTuple):
+    """Learned weights, and their scores for the held-out documents."""
+
     linear: Linear
     held_out_scores: Floats  # documents × labels, from before the learner saw them
 
@@ -67,8 +71,7 @@ def fit(
     held_out: Flags | None = None,
     resume: bool = False,
 ) -> Fitted:
-    """`held_out` marks documents to leave out and score. With `resume`, the learner then learns
-    from them too."""
+    """Learn a dense table, and score the `held_out` documents. `resume` then learns those too."""
     traits = traits_of(options.method)
     if not (task.against_rest or traits.binary):
         return fit_together(blocks, task, options, held_out, resume)
@@ -99,7 +102,7 @@ def fit(
 
 
 def threads_for(blocks: Blocks, task: Task, options: Options) -> int:
-    """For groups of labels, each of which holds a table and a block."""
+    """How many groups of labels to learn at once. Each holds a table and a block."""
     if blocks.rows.on_disk:
         return min(options.threads or usable_cores(), _GROUPS_FROM_DISK)
     work = sum(len(rows.terms) for rows in blocks.rows) * task.labels
@@ -109,6 +112,7 @@ def threads_for(blocks: Blocks, task: Task, options: Options) -> int:
 def fit_together(
     blocks: Blocks, task: Task, options: Options, held_out: Flags | None, resume: bool
 ) -> Fitted:
+    """Learn all of a task's labels with one learner, on this thread."""
     learner = LEARNERS[options.method](task._replace(on_disk=blocks.rows.on_disk), options)
     first = blocks if held_out is None else blocks.only(~held_out)
     for block in first:
@@ -137,7 +141,7 @@ def run_pass(
     labels: int,
     random: np.random.Generator | None,
 ) -> Iterator[float]:
-    """Yields the share that is done."""
+    """Call `step` on every document once, and yield the share that is done now and then."""
     for block in blocks:
         order = np.flatnonzero(block.weights)
         if random:

@@ -18,7 +18,7 @@ from dragpush.storage.contents import Contents
 
 
 def new_names(labels: list[Label], names: Mapping[Any, Label]) -> tuple[list[Label], Integers]:
-    """The labels afterwards, and the place among them of each old one."""
+    """The labels after renaming by `names`, and the place among them of each old one."""
     if not isinstance(names, Mapping):
         raise DragpushError("Give a dict from each old label to its new name.")
     wanted: dict[int, Label] = {}
@@ -36,6 +36,7 @@ def new_names(labels: list[Label], names: Mapping[Any, Label]) -> tuple[list[Lab
 
 
 def renamed(old: Contents, names: Mapping[Any, Label]) -> Contents:
+    """A model's contents with labels renamed. Labels that get the same name are merged."""
     labels, places = new_names(old.labels, names)
     if len(labels) == len(old.labels):
         return old._replace(labels=labels)

@@ -54,6 +54,7 @@ _DOCUMENTS_PER_TASK = 4096
 def fit_sparse(
     blocks: Blocks, task: Task, options: Options, held_out: Flags | None, resume: bool, grid: Grid
 ) -> Fitted:
+    """Learn a sparse table, a few labels at a time, and score the held-out documents."""
     if not task.against_rest:
         options = options.with_cost_times(_COST_OF_ONE_LABEL)
     documents = len(blocks.weights)
@@ -140,7 +141,7 @@ def _gathered(
 
 
 def best_labels(table: SparseTable, most: int, rows: Rows) -> IdLists:
-    """Only labels that score above zero."""
+    """For each row, up to `most` labels with the best scores above zero."""
     documents = len(rows.offsets) - 1
     labels, counts = np.empty((documents, most), np.uint32), np.empty(documents, np.uint32)
     _choose(table, rows, np.empty(table.labels, np.float32), labels, counts)

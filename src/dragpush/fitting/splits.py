@@ -25,14 +25,19 @@ _LATEST, _LARGEST_LATEST_SHARE = 200, 0.25  # documents that a split by time wou
 
 
 class Split(NamedTuple):
+    """One hold-out, as flags for each document."""
+
     scored: Flags
     withheld: Flags  # from learning: the scored documents, and those that would give them away
 
 
 class Splitter:
-    """A text with many copies must not land in the hold-out by lottery. If their labels agree, it
+    """Chooses the documents to hold out.
+
+    A text with many copies must not land in the hold-out by lottery. If their labels agree, it
     counts once. If they do not, as for "See attached", it is a stock text: new data will have it
-    too, and nothing can learn it, so its rows are dealt one by one."""
+    too, and nothing can learn it, so its rows are dealt one by one.
+    """
 
     def __init__(self, copies: Copies, labels: IdLists, context: Context, seed: int) -> None:
         self._exact, self._labels, self._context, self._seed = copies.exact, labels, context, seed
@@ -74,14 +79,14 @@ class Splitter:
         return _usable(splits)
 
     def folds(self, count: int) -> list[Split]:
-        """Every label is spread evenly. There are fewer if there are too few texts or groups."""
+        """`count` folds with every label spread evenly; fewer if texts or groups are too few."""
         if self._context.groups is not None and _distinct(self._context.groups) < 2:
             raise DragpushError("Every document is in the same group, so none can be held out.")
         places = self._dealing_order() % count
         return _usable([self.split(places == fold) for fold in range(count)])
 
     def latest(self, times: Doubles, share: float) -> Split:
-        """About that share of the documents, or more of a small set. Equal times stay together."""
+        """Hold out about the latest `share`, or more of a small set. Equal times stay together."""
         known = np.sort(times[self.counted])
         if blanks := int(np.isinf(known).sum()):
             notices.warning("Took %s without a time for the earliest.", counted(blanks, "text"))
@@ -105,6 +110,7 @@ class Splitter:
         return split
 
     def split(self, chosen: Flags) -> Split:
+        """Hold out the chosen documents, and withhold their copies and groups from learning."""
         scored, withheld = chosen & self.counted, chosen
         for kinds in (self.texts, self._context.groups):
             if kinds is not None:

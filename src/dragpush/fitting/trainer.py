@@ -34,6 +34,8 @@ _NOISY_COSTS = {0.15: 0.06, 0.06: 0.125}  # from this share of wrong labels on, 
 
 
 class Learned(NamedTuple):
+    """The final weights, the rows that they came from, and the held-out scores."""
+
     weighed: Weighed
     linear: Linear
     options: Options  # with the cost that was chosen
@@ -45,9 +47,9 @@ class Learned(NamedTuple):
 def learn(
     corpus: Corpus, examples: Examples, options: Options, splits: list[Split], hidden: Flags | None
 ) -> Learned:
-    """It may overwrite the corpus's counts, unless there is a `max_size` to search for.
+    """Learn weights without the `hidden` terms, and score each split's held-out documents.
 
-    The `hidden` terms are left out.
+    It may overwrite the corpus's counts, unless there is a `max_size` to search for.
     """
     choose_cost = traits_of(options.method).ascends and options.cost is None
     if choose_cost:

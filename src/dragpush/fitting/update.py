@@ -30,6 +30,7 @@ _COARSER = 5  # rounding for a sparse table, which would otherwise fill up
 
 
 def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Contents:
+    """A model's contents after learning from these texts, which may bring new terms and labels."""
     given = encode_labels(labels, len(texts))
     threads = None if threads is None else checked("threads", threads)
     multilabel, known = old.policy.multilabel, len(old.labels)

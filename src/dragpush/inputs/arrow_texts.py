@@ -15,7 +15,7 @@ _NO_TEXT = pa.Array.from_buffers(
 
 
 def from_arrow(column: Any) -> Texts | None:
-    """None unless the column holds strings."""
+    """An Arrow column as `Texts`; None unless it holds strings."""
     if not isinstance(column, pa.ChunkedArray):
         streams = hasattr(column, "__arrow_c_stream__")
         column = pa.chunked_array(column if streams else [column])
@@ -25,11 +25,13 @@ def from_arrow(column: Any) -> Texts | None:
 
 
 def as_indices(rows: Integers) -> pa.Array:
-    """From a buffer, because `pa.array` and `pa.scalar` import pandas."""
+    """Row numbers as an Arrow array, made from a buffer because `pa.array` imports pandas."""
     return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
 
 
 class ArrowTexts(Texts):
+    """Documents in an Arrow column of strings. A null is an empty text."""
+
     def __init__(self, column: pa.ChunkedArray) -> None:
         # 64-bit offsets, because joining chunks could overflow 32. Only views copy their text.
         column = column.cast(pa.large_string())
@@ -38,6 +40,7 @@ class ArrowTexts(Texts):
 
     @staticmethod
     def joined(parts: "list[ArrowTexts]") -> "ArrowTexts":
+        """The documents of all the parts, in order."""
         chunks = [chunk for part in parts for chunk in part._column.chunks]
         return ArrowTexts(pa.chunked_array(chunks, pa.large_string()))
 
@@ -70,6 +73,7 @@ def _offsets(strings: pa.LargeStringArray) -> Integers:
 
 
 def from_block(block: TextBlock) -> ArrowTexts:
+    """A block's documents as Arrow strings, without a copy."""
     buffers = [None, pa.py_buffer(block.offsets), pa.py_buffer(block.data)]
     strings = pa.Array.from_buffers(pa.large_string(), len(block.offsets) - 1, buffers)
     return ArrowTexts(pa.chunked_array([strings]))

@@ -7,6 +7,7 @@ from dragpush.errors import DragpushError
 
 
 def as_list(column: Any, name: str) -> list[Any]:
+    """The items of any kind of column. `name` is what an error calls it."""
     if isinstance(column, list):
         return column
     if (columns := columns_of(column)) is not None:
@@ -35,5 +36,5 @@ def columns_of(table: Any) -> list[Any] | None:
 
 
 def is_missing(value: Any) -> bool:
-    """None, NaN, or pandas' NA or NaT."""
+    """Whether the value is None, NaN, or pandas' NA or NaT."""
     return value is None or type(value).__name__ == "NAType" or bool(value != value)

@@ -14,16 +14,19 @@ from dragpush.jit.arrays import Doubles, Flags, Integers
 
 
 class Context(NamedTuple):
+    """Each document's time and group, where those are given."""
+
     times: Doubles | None = None  # only their order matters; −∞ where there is none
     groups: Integers | None = None  # numbered from 0
     measured: Flags | None = None  # the documents that may be scored; by default, all
 
     def take(self, rows: Integers) -> "Context":
+        """The context of those documents."""
         return Context(*(None if column is None else column[rows] for column in self))  # type: ignore[arg-type]
 
 
 def context_of(time: Any, groups: Any, documents: int) -> Context:
-    """From the columns that a caller gave, either of which may be None."""
+    """Check and convert a caller's `time` and `groups` columns, either of which may be None."""
     return Context(
         None if time is None else as_times(_one_each(time, "time", documents)),
         None if groups is None else as_groups(_one_each(groups, "groups", documents)),
@@ -31,7 +34,7 @@ def context_of(time: Any, groups: Any, documents: int) -> Context:
 
 
 def as_groups(values: list[Any]) -> Integers:
-    """Case and spaces do not matter. A document without a group is in one of its own."""
+    """Number the groups, ignoring case and spaces. A document without one gets its own."""
     try:
         names = {value: "" if is_missing(value) else loose_spelling(value) for value in set(values)}
     except TypeError:

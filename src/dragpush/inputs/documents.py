@@ -12,6 +12,7 @@ Documents = Iterable[Any] | Texts
 
 
 def as_texts(texts: Any) -> Texts:
+    """A list, an iterable, a column or a data frame as `Texts`."""
     if isinstance(texts, Texts):
         return texts
     if (columns := columns_of(texts)) is not None:
@@ -27,7 +28,7 @@ def as_texts(texts: Any) -> Texts:
 
 
 def join_columns(columns: list[Any]) -> Texts:
-    """Several columns make one text, with line breaks between them."""
+    """One text for each row of the columns, with line breaks between its cells."""
     if len(columns) == 1:
         return as_texts(columns[0])
     parts = [ListTexts(as_list(column, "texts")).strings() for column in columns]
@@ -35,7 +36,7 @@ def join_columns(columns: list[Any]) -> Texts:
 
 
 def joined(parts: list[Any]) -> Texts:
-    """One after another."""
+    """The documents of several `Texts`, in order, as one."""
     if any(isinstance(part, ListTexts) for part in parts):
         return ListTexts([text for part in parts for text in part.strings()])
     from dragpush.inputs.arrow_texts import ArrowTexts

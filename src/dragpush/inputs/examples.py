@@ -16,6 +16,8 @@ _FEW_LABELS = 100  # so few may well have one example each
 
 
 class Examples(NamedTuple):
+    """The labels and weights of the documents that training will use."""
+
     rows: Integers  # of the documents that were given
     names: list[Label]
     labels: IdLists  # places in `names`
@@ -25,6 +27,7 @@ class Examples(NamedTuple):
     context: Context
 
     def take(self, order: Integers) -> "Examples":
+        """Those examples, in that order."""
         return self._replace(
             rows=self.rows[order],
             labels=self.labels.take(order),
@@ -41,6 +44,7 @@ def gather(
     blank: Flags | None = None,
     context: Context | None = None,
 ) -> Examples:
+    """Check labels and weights, and skip documents that lack a label, text or weight."""
     multilabel = is_multilabel(labels, multilabel)
     rows = usable_rows(labels, multilabel)
     rows = rows if blank is None else rows_with_text(rows, blank)
@@ -78,6 +82,7 @@ def gather(
 
 
 def rows_with_text(rows: Integers, blank: Flags) -> Integers:
+    """The rows that are not blank. Warns of the others, and refuses if none is left."""
     if blank[rows].all():
         raise DragpushError("Every text is empty.")
     if blank[rows].any():
@@ -86,6 +91,7 @@ def rows_with_text(rows: Integers, blank: Flags) -> Integers:
 
 
 def check_label_count(names: list[Label], uses: int) -> None:
+    """Refuse labels that are too many, or that look like ids. `uses` counts every occurrence."""
     count = len(names)
     if count > _FEW_LABELS and count > 0.75 * uses:
         raise DragpushError(

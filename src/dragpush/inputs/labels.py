@@ -20,21 +20,25 @@ _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
 class Encoded(NamedTuple):
+    """Each document's labels as numbers, and the names that they stand for."""
+
     names: list[Label]  # sorted
     sets: IdLists  # places in `names`
     in_lists: bool  # which makes the data multi-label
 
     def take(self, rows: Integers) -> "Encoded":
+        """The labels of those documents."""
         return self._replace(sets=self.sets.take(rows))
 
     def in_use(self) -> "Encoded":
-        """Without the names that no document has."""
+        """The same labels, without the names that no document has."""
         used = np.bincount(self.sets.ids, minlength=len(self.names)) > 0
         ids = (np.cumsum(used) - 1).astype(np.uint32)[self.sets.ids]
         return Encoded(list(compress(self.names, used)), self.sets._replace(ids=ids), self.in_lists)
 
 
 def encode_labels(labels: Any, documents: int) -> Encoded:
+    """Check and number a caller's labels: one, or a list of them, for each document."""
     if isinstance(labels, Encoded):
         return labels
     given = as_list(labels, "labels")
@@ -71,6 +75,7 @@ def join_labels(parts: Sequence[Encoded]) -> Encoded:
 
 
 def label_order(name: Label) -> tuple[bool, Label]:
+    """A sort key that puts numbers before strings."""
     return isinstance(name, str), name
 
 
@@ -102,23 +107,26 @@ def _plain(value: Any) -> Label | None:
 
 
 def is_multilabel(labels: Encoded, chosen: bool | None) -> bool:
+    """The user's choice if there is one, and otherwise whether the labels came in lists."""
     if chosen is False and (labels.sets.sizes > 1).any():
         raise DragpushError("Some documents have several labels, but multilabel is turned off.")
     return labels.in_lists if chosen is None else chosen
 
 
 def usable_rows(labels: Encoded, multilabel: bool) -> Integers:
-    """With one label each, a document without one is skipped, and a notice counts those."""
+    """The documents that have a label, or all if multi-label. Warns of those that are skipped."""
     rows = rows_with_labels(labels, multilabel)
     check_usable(len(rows), labels.sets.documents)
     return rows
 
 
 def rows_with_labels(labels: Encoded, multilabel: bool) -> Integers:
+    """The documents that have a label; all if multi-label, where having none is an answer."""
     return np.arange(labels.sets.documents) if multilabel else np.flatnonzero(labels.sets.sizes)
 
 
 def check_usable(usable: int, documents: int) -> None:
+    """Warn if some documents lack a label, and refuse if all do."""
     if not usable:
         raise DragpushError("No document has a label." if documents else "There are no texts.")
     if usable < documents:
@@ -126,7 +134,7 @@ def check_usable(usable: int, documents: int) -> None:
 
 
 def loose_spelling(label: Label) -> str:
-    """The same for "Billing. " and "billing", and for the 1 of a list and the "1" of a CSV."""
+    """A form of a label that is equal for "Billing. " and "billing", and for 1 and "1"."""
     if isinstance(label, float) and label.is_integer():
         label = int(label)
     spelling = " ".join(normalize("NFKC", str(label)).casefold().split())
@@ -134,7 +142,7 @@ def loose_spelling(label: Label) -> str:
 
 
 def match_labels(labels: Encoded, known: list[Label]) -> Encoded:
-    """The same sets, over the known labels followed by those that match none of them."""
+    """Renumber labels by the `known` ones, however spelled. Those that match none come after."""
     names, places = matching_places(labels.names, known)
     return Encoded(names, labels.sets.renamed(np.array(places, np.int64)), labels.in_lists)
 

@@ -18,7 +18,7 @@ _BYTES_PER_WRITE = 2**22
 
 @dataclass(frozen=True, eq=False)
 class StoredTexts(Texts):
-    """Only a few numbers for each document are at hand."""
+    """Documents on disk or on a cluster. Only a few numbers for each are in memory."""
 
     places: Integers  # where each is kept
     lengths: Integers
@@ -27,7 +27,7 @@ class StoredTexts(Texts):
 
     @abstractmethod
     def partitioned(self, parts: list[list[Integers]], threads: int | None) -> Partitioned[Texts]:
-        """`parts` has, for each worker, the rows of each of its partitions."""
+        """The documents in partitions. parts[worker][partition] lists the rows of each."""
 
     def __len__(self) -> int:
         return len(self.places)
@@ -50,7 +50,7 @@ class StoredTexts(Texts):
 
 @dataclass(frozen=True, eq=False)
 class SpilledTexts(StoredTexts):
-    """`places` are positions in a file."""
+    """Documents in a temporary file, where `places` are their positions."""
 
     file: ScratchFile
 
@@ -82,6 +82,7 @@ class Collector:
         self._lengths, self._blanks = list[Integers](), list[Flags]()
 
     def add(self, texts: Texts) -> None:
+        """Append a batch, and move everything to a temporary file once the room is used up."""
         self._held.append(texts)
         self._room -= int(texts.sizes().sum())
         if self._room < 0:
@@ -90,6 +91,7 @@ class Collector:
                 self._write(self._held.pop(0), self._file)
 
     def result(self) -> Texts:
+        """All the texts that were added, in order."""
         if self._file is None:
             return joined(self._held)
         lengths = np.concatenate(self._lengths)
@@ -107,6 +109,7 @@ class Collector:
 
 
 def stored_if_over(texts: Texts, room: int) -> Texts:
+    """The texts, moved to a temporary file if they take more than `room` bytes."""
     if isinstance(texts, StoredTexts) or texts.sizes().sum() <= room:
         return texts
     collector = Collector(room)

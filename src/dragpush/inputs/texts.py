@@ -31,17 +31,20 @@ class Texts(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def block(self, span: slice) -> TextBlock: ...
+    def block(self, span: slice) -> TextBlock:
+        """A run of documents as UTF-8."""
 
     @abstractmethod
-    def take(self, rows: Integers) -> "Texts": ...
+    def take(self, rows: Integers) -> "Texts":
+        """Those documents, in that order."""
 
     @abstractmethod
     def blank(self) -> Flags:
         """Which documents have nothing but white space."""
 
     @abstractmethod
-    def strings(self) -> list[str]: ...
+    def strings(self) -> list[str]:
+        """Every document as a Python string."""
 
     @abstractmethod
     def sizes(self) -> Integers:
@@ -82,6 +85,8 @@ def one_text(text: str) -> TextBlock:
 
 
 class ListTexts(Texts):
+    """Documents in a Python list. A missing value is an empty text."""
+
     def __init__(self, items: list[Any]) -> None:
         self._items = _strings(items)
         self._sizes = np.fromiter(map(len, self._items), np.int64, len(items))

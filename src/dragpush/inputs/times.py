@@ -23,14 +23,14 @@ _LONGEST = 40  # characters of a date
 
 
 def is_date(value: Any) -> bool:
-    """Whether it is evidently one. A bare number may be a time too, but nothing says so."""
+    """Whether the value is evidently a date. A bare number may be a time, but nothing says so."""
     if isinstance(value, str):
         return len(value) <= _LONGEST and bool(_LOOKS_DATED.search(value, 0, 24))
     return isinstance(value, date)
 
 
 def as_times(values: list[Any]) -> Doubles:
-    """From dates, numbers, or text for either. A blank counts as earlier than all the others."""
+    """Dates, numbers, or text for either, as numbers in the same order. A blank is earliest."""
     try:
         distinct = [value for value in dict.fromkeys(values) if not _is_blank(value)]
     except TypeError:

@@ -15,6 +15,7 @@ ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 
 
 def is_weight(value: Any) -> bool:
+    """Whether the value is a finite number, 0 or more."""
     try:
         return 0 <= float(value) < math.inf
     except (TypeError, ValueError, OverflowError):
@@ -22,6 +23,7 @@ def is_weight(value: Any) -> bool:
 
 
 def sample_weights(given: Any, documents: int) -> Doubles:
+    """A caller's `sample_weight`, checked; ones if it is None."""
     if given is None:
         return np.ones(documents)
     values = as_list(given, "sample_weight")
@@ -34,7 +36,7 @@ def sample_weights(given: Any, documents: int) -> Doubles:
 
 
 def as_weights(values: list[Any], name_at: Callable[[int], str]) -> Doubles:
-    """`name_at` says what the user calls the value at a position."""
+    """The values as checked weights. `name_at` says what the user calls the one at a position."""
     for position, value in enumerate(values):
         if not is_weight(value):
             shown = f'"{value}"' if isinstance(value, str) else value
@@ -47,7 +49,7 @@ def as_weights(values: list[Any], name_at: Callable[[int], str]) -> Doubles:
 
 
 def scaled(weights: Doubles) -> Doubles:
-    """Only ratios matter, and this keeps sums from overflowing. A power of two rounds nothing."""
+    """The weights times a power of two, which rounds nothing, so that sums cannot overflow."""
     return np.asarray(np.ldexp(weights, 1 - math.frexp(weights.max())[1]))
 
 

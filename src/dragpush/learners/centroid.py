@@ -36,6 +36,7 @@ class ClassSums:
         self.masses = np.zeros(columns)  # the documents' weights, summed
 
     def add(self, block: Block) -> None:
+        """Add a block's documents, each times its weight."""
         _add_documents(self.task, block, self.table, self.masses)
 
     def means(self) -> DenseTable:
@@ -70,7 +71,7 @@ class Centroid:
         return self.normalised(self.summed_centroids())
 
     def summed_centroids(self) -> DenseTable:
-        """Against the rest, label k has two: its own in column k, the rest's in k + labels."""
+        """The sums. Against the rest, label k's own is in column k, the rest's in k + labels."""
         if self.task.against_rest:
             own, everything = np.hsplit(self.class_sums.table.matrix, [-1])
             return table_of(np.hstack([own * self.task.label_weights, everything - own]))
@@ -86,11 +87,12 @@ class Centroid:
 
 
 def normalise(table: DenseTable, length: float = 1) -> None:
+    """Scale each label's weights to that length, in place."""
     scale_labels(table, length * inverse_norms(squared_norms(table)))
 
 
 def inverse_norms(squares: Doubles) -> Doubles:
-    """0 for a centroid with no terms, which is then similar to nothing."""
+    """1 / √squares, or 0 for a centroid with no terms, which is then similar to nothing."""
     return np.divide(1, np.sqrt(squares), out=np.zeros(len(squares)), where=squares > 0)
 
 

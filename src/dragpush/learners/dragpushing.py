@@ -39,6 +39,8 @@ class Centroids(NamedTuple):
 
 
 class DragRule(NamedTuple):
+    """The step sizes for an error and for a small margin, and what counts as small."""
+
     error_weight: float
     margin_weight: float
     min_margin: float
@@ -79,7 +81,7 @@ class LargeMarginDragPushing(Centroid):
 
 
 class DragPushing(LargeMarginDragPushing):
-    """Only errors count."""
+    """Centroids, refined only on the documents that they get wrong (Tan 2007, section 3)."""
 
     def __init__(self, task: Task, options: Options) -> None:
         super().__init__(task, options)
@@ -112,7 +114,7 @@ def _refine_against_rest(
     task: Task,
     weights: Floats,
 ) -> int:
-    """The same for each label on its own, with the rest as its only rival."""
+    """Drag and push each label on its own, with the rest as its only rival."""
     corrections = 0
     for turn in range(len(visits)):
         document = visit(block.rows, visits, turn)

@@ -31,6 +31,8 @@ class Pushes(NamedTuple):
 
 
 class AscentRule(NamedTuple):
+    """The constants of the objective, and when a step is worth taking."""
+
     cost: float
     tolerance: float  # a smaller gradient is not worth a step; more passes ask for more precision
     margin: float = 1.0
@@ -46,7 +48,7 @@ class Scratch(NamedTuple):
 
 
 class Ascent:
-    """The steps themselves, from any weights. Whatever those are at first is the prior."""
+    """Dual coordinate ascent from any weights. Whatever those are at first is the prior."""
 
     def __init__(self, task: Task, rule: AscentRule, passes: int) -> None:
         self.task, self.rule = task, rule
@@ -56,6 +58,7 @@ class Ascent:
         self.scratch = Scratch(*np.zeros((3, task.labels + SLACK), np.float32))
 
     def step(self, linear: Linear, block: Block, visits: Integers) -> None:
+        """Visit these rows of the block in order, and change `linear` in place."""
         against_rest, documents = self.task.against_rest, len(block.weights)
         if block.number in self.pushes:
             pushes = self.pushes[block.number]

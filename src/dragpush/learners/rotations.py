@@ -20,13 +20,15 @@ _NEARLY_PARALLEL = 1e-6
 
 
 class Normals(NamedTuple):
+    """The normal vectors of a group of hyperplanes."""
+
     table: DenseTable  # W, a column for each plane
     squared_norms: Doubles
     changed: Ids  # for each term, a mask of the planes whose weight may differ from their best one
 
 
 class Errors(NamedTuple):
-    """Like all that is kept by side: a row for each plane's positives, then for its negatives."""
+    """The misclassified documents: a row for each plane's positives, then for its negatives."""
 
     sums: Rows  # of the documents that a pass found misclassified
     masses: Doubles  # their weights
@@ -43,7 +45,7 @@ class Projection:
     def rotate(
         self, normals: Normals, points: Rows, errors: Errors, gaps: Doubles
     ) -> tuple[Rows, Flags]:
-        """The new points, and which planes could turn. W·P − W·N comes to `gaps`."""
+        """Turn until W·P − W·N is `gaps`. Returns the new points, and which planes could turn."""
         points, chords = _moved(points, errors, errors.masses > 0, normals.table.terms)
         return points, _turn(normals, chords, np.zeros(len(gaps)), chords, gaps) != 0
 
@@ -66,6 +68,7 @@ class Alternation:
     def rotate(
         self, normals: Normals, points: Rows, errors: Errors, gaps: Doubles
     ) -> tuple[Rows, Flags]:
+        """Turn until W·P − W·N is `gaps`. Returns the new points, and which planes could turn."""
         terms, (rejected, accepted) = normals.table.terms, np.split(errors.masses > 0, 2)
         negative = accepted & (self.negative_next | ~rejected)
         self.negative_next, wrong = ~negative, rejected | accepted
@@ -91,7 +94,7 @@ def _moved(points: Rows, errors: Errors, moving: Flags, terms: int) -> tuple[Row
 
 
 def heights(normals: Normals, points: Rows) -> Doubles:
-    """W·P for each plane."""
+    """For each plane, the product W·P of its normal and its row of `points`."""
     products = np.empty(normals.table.labels)
     _fill_heights(normals.table, points, products)
     return products

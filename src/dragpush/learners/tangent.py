@@ -37,7 +37,7 @@ _CLEARANCE = 1e-5
 
 
 class Limits(NamedTuple):
-    """For each plane."""
+    """For each plane, the scores beyond which a document is an error."""
 
     floors: Floats  # a positive that scores less is rejected
     ceilings: Floats  # a negative that scores more is accepted

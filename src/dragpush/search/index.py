@@ -78,6 +78,7 @@ class Index:
     # These two, with `rows` and `terms`, serve the rest of this package.
 
     def scores(self, query: Row) -> Floats:
+        """The product of the query's vector with each row's."""
         scores = np.zeros(len(self), np.float32)
         _add_rows(self._postings, query, scores)
         return scores

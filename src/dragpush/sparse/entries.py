@@ -21,7 +21,7 @@ _LOOKAHEAD = 8  # terms
 
 
 def entries_of(table: Table, terms: Integers | None = None) -> Rows:
-    """The weights that are not zero, of those terms or of all."""
+    """A sparse row of labels and non-zero weights for each of those terms, or for all."""
     if isinstance(table, SparseTable):
         return table.entries if terms is None else take_rows(table.entries, terms)
     terms = np.arange(table.terms) if terms is None else terms
@@ -31,12 +31,14 @@ def entries_of(table: Table, terms: Integers | None = None) -> Rows:
 
 
 def dense_table(entries: Rows, labels: int) -> DenseTable:
+    """A dense table from a sparse row of weights for each term."""
     table = zero_table(len(entries.offsets) - 1, labels)
     _fill(entries, table)
     return table
 
 
 def table_from(entries: Rows, labels: int, sparse: bool) -> Table:
+    """A table in either layout from a sparse row of weights for each term."""
     if sparse:
         return SparseTable(entries, len(entries.offsets) - 1, labels)
     return dense_table(entries, labels)

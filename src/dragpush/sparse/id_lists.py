@@ -16,10 +16,12 @@ class IdLists(NamedTuple):
 
     @property
     def documents(self) -> int:
+        """How many lists there are."""
         return len(self.offsets) - 1
 
     @property
     def sizes(self) -> Integers:
+        """The length of each list."""
         return np.diff(self.offsets)
 
     @property
@@ -28,12 +30,14 @@ class IdLists(NamedTuple):
         return np.repeat(np.arange(self.documents), self.sizes)
 
     def take(self, rows: Integers) -> "IdLists":
+        """Those lists, in that order."""
         sizes = self.sizes[rows]
         taken = lists_of_sizes(sizes, self.ids[:0])
         places = np.repeat(self.offsets[rows] - taken.offsets[:-1], sizes) + np.arange(sizes.sum())
         return taken._replace(ids=self.ids[places])
 
     def part(self, span: slice) -> "IdLists":
+        """A run of lists, whose ids are a view."""
         offsets = self.offsets[span.start : span.stop + 1]
         return IdLists(offsets - offsets[0], self.ids[offsets[0] : offsets[-1]])
 
@@ -42,7 +46,7 @@ class IdLists(NamedTuple):
         return lists_of_pairs(self.ids.astype(np.int64), self.owners, count)
 
     def filtered(self, kept: Flags) -> "IdLists":
-        """`kept` has a flag for each item of `ids`."""
+        """The lists with only the items of `ids` that `kept` flags."""
         places = kept.nonzero()[0]
         return IdLists(places.searchsorted(self.offsets), self.ids[places])
 
@@ -58,11 +62,12 @@ class IdLists(NamedTuple):
         return np.asarray((shared == self.sizes) & (shared == other.sizes))
 
     def renamed(self, new_ids: Integers) -> "IdLists":
-        """Labels that share a new id become one."""
+        """The lists with each id replaced by new_ids[id]. Those that share a new id become one."""
         return lists_of_pairs(self.owners, new_ids[self.ids], self.documents)
 
 
 def lists_of_sizes(sizes: Integers, ids: Ids | Integers) -> IdLists:
+    """Cut `ids` into consecutive lists of those sizes."""
     return IdLists(np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64), ids.astype(np.uint32))
 
 
@@ -76,18 +81,18 @@ def join_lists(parts: Sequence[IdLists]) -> IdLists:
 
 
 def one_each(ids: Integers) -> IdLists:
-    """A negative id is no label."""
+    """A list for each id, which holds just that id, or nothing if it is negative."""
     return lists_of_sizes((ids >= 0).astype(np.int64), ids[ids >= 0])
 
 
 def lists_of_pairs(owners: Integers, ids: Integers, documents: int) -> IdLists:
-    """From (document, label) pairs in any order, repeats and all."""
+    """Lists from (document, id) pairs in any order. Repeated pairs count once."""
     pairs = np.sort(owners << 32 | ids)
     pairs = pairs[np.diff(pairs, prepend=-1) != 0]
     return lists_of_sizes(np.bincount(pairs >> 32, minlength=documents), pairs & 0xFFFF_FFFF)
 
 
 def lists_of_matrix(indicators: Any) -> IdLists:
-    """From a documents × labels matrix, dense or sparse, that is not 0 where a label applies."""
+    """Lists from a documents × labels matrix, dense or sparse, that is not 0 where one applies."""
     owners, ids = (places.astype(np.int64) for places in indicators.nonzero())
     return lists_of_pairs(owners, ids, indicators.shape[0])

@@ -13,6 +13,8 @@ _LOOKAHEAD = 16
 
 
 class KeyIndex(NamedTuple):
+    """A hash table from 64-bit keys to ids, which `number` builds and `find` reads."""
+
     slots: Ids  # a key's id, or NO_ID; a power of two of them, probed linearly
     keys: Keys  # by id
 

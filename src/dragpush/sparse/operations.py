@@ -79,7 +79,7 @@ def _close(sums: Rows, index: int, found: int, tally: Floats | Doubles) -> None:
 
 
 def transposed(parts: list[Rows], columns: int) -> Rows:
-    """Of the parts' rows, one after another."""
+    """The transpose of the matrix that the parts' rows make when stacked."""
     offsets = np.append(0, np.cumsum(frequencies_in(parts, columns), dtype=np.int64))
     result = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
     first, free = 0, offsets.copy()

@@ -81,6 +81,6 @@ def best_f1_threshold(scores: Floats, signed_weights: Floats) -> float:
 
 
 def leads_of(scores: Floats) -> Floats:
-    """Of each document's best label over the next."""
+    """For each row of scores, how far the best is ahead of the second best."""
     ranked = np.sort(scores, axis=1)
     return np.asarray(ranked[:, -1] - ranked[:, -2])

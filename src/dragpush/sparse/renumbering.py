@@ -9,11 +9,12 @@ from dragpush.sparse.rows import Rows, trimmed, visit
 
 
 def translated(words: IdLists, new_ids: Ids) -> IdLists:
-    """With new ids, and without the words of NO_ID."""
+    """Replace each word by new_ids[word] in place, and drop those that become NO_ID."""
     return IdLists(*translated_rows(Rows(*words, np.zeros(0, np.float32)), new_ids)[:2])
 
 
 def translated_rows(rows: Rows, new_ids: Ids) -> Rows:
+    """Replace each term by new_ids[term] in place, and drop those that become NO_ID."""
     _translate(rows, new_ids)
     return trimmed(rows)
 
@@ -44,6 +45,7 @@ def copy_translated(rows: Rows, chosen: Integers, new_ids: Ids, out: Rows) -> No
 
 
 def new_ids_for(kept: Ids, count: int) -> Ids:
+    """For each of `count` old ids, its place in `kept`, or NO_ID."""
     new_ids = np.full(count, NO_ID, np.uint32)
     new_ids[kept] = np.arange(len(kept))
     return new_ids

@@ -13,12 +13,13 @@ _SPLITTER = 2**16 + 1  # Veltkamp's, for the upper 8 of a float's 24 significant
 
 
 class Grid(NamedTuple):
-    """For each term."""
+    """How coarsely to round each term's weights."""
 
     steps: Floats  # its weights become multiples of this power of two
     means: Floats  # its mean value in a training document
 
     def take(self, terms: Ids) -> "Grid":
+        """The grid of those terms."""
         return Grid(self.steps[terms], self.means[terms])
 
 
@@ -44,7 +45,7 @@ def shortened(values: Floats, bits: int) -> Floats:
 
 
 def round_weights(table: DenseTable, grid: Grid) -> Floats:
-    """In place. Returns what each label's score lost for the mean training document."""
+    """Round a table in place. Returns what each label's score lost for the mean document."""
     losses = np.zeros(table.labels, np.float32)
     _round(table, grid, losses)
     return losses

@@ -15,6 +15,8 @@ _NON_ZEROS_PER_PART = 2**19
 
 
 class Row(NamedTuple):
+    """One sparse vector: its terms and their values."""
+
     terms: Ids
     values: Floats
 
@@ -29,6 +31,7 @@ class Rows(NamedTuple):
 
 @inline
 def row_at(rows: Rows, index: int) -> Row:
+    """A view of one row."""
     start, stop = unsigned(rows.offsets[index]), unsigned(rows.offsets[index + 1])
     return Row(rows.terms[start:stop], rows.values[start:stop])
 
@@ -45,6 +48,7 @@ def visit(rows: Rows, order: Integers, turn: int) -> Row:
 
 @summing
 def squared_length(row: Row) -> float:
+    """The sum of a row's squared values."""
     total = single(0)
     for i in range(len(row.values)):
         total += row.values[i] * row.values[i]
@@ -52,19 +56,19 @@ def squared_length(row: Row) -> float:
 
 
 def rows_with_room(count: int, room: int) -> Rows:
-    """For a kernel to fill. Pages that it never writes take no memory."""
+    """`count` rows for a kernel to fill with up to `room` values. Unwritten pages cost nothing."""
     return Rows(
         np.zeros(count + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
     )
 
 
 def trimmed(rows: Rows) -> Rows:
-    """Without the room after the last row."""
+    """A view of the rows without the unused room after the last."""
     return Rows(rows.offsets, rows.terms[: rows.offsets[-1]], rows.values[: rows.offsets[-1]])
 
 
 def rows_between(rows: Rows, start: int, stop: int) -> Rows:
-    """A view, whose offsets need not start at zero."""
+    """A view of the rows from `start` up to `stop`, whose offsets need not start at zero."""
     return Rows(rows.offsets[start : stop + 1], rows.terms, rows.values)
 
 
@@ -76,6 +80,7 @@ def in_parts(rows: Rows) -> list[Rows]:
 
 
 def take_rows(rows: Rows, chosen: Integers) -> Rows:
+    """A copy of the chosen rows, in that order."""
     offsets = np.append(0, np.cumsum(rows.offsets[chosen + 1] - rows.offsets[chosen]))
     taken = Rows(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
     _copy_rows(rows, chosen.astype(np.int64), taken)
@@ -92,7 +97,7 @@ def _copy_rows(rows: Rows, chosen: Integers, out: Rows) -> None:
 
 @kernel
 def count_uses(terms: Ids, uses: Ids) -> None:
-    """For the terms of some rows, this adds their document frequencies."""
+    """Add 1 to uses[term] for each of the terms."""
     for term in terms:
         uses[term] += 1
 
@@ -106,6 +111,7 @@ def frequencies_in(parts: Iterable[Rows], terms: int) -> Ids:
 
 
 def terms_in(parts: Iterable[Rows], terms: int) -> Ids:
+    """The terms that some row has, ascending."""
     return np.flatnonzero(frequencies_in(parts, terms)).astype(np.uint32)
 
 
@@ -115,7 +121,7 @@ def owners_of(rows: Rows) -> Integers:
 
 
 def concatenate(parts: Iterable[Rows], count: int = 1) -> Rows:
-    """Each part is copied as it comes, so an iterator's rows are never in memory twice.
+    """Stack the parts' rows, copying each as it comes, so an iterator's are never held twice.
 
     Knowing the `count` of parts, if they are of like size, saves moving the rows to a larger place.
     """

@@ -23,7 +23,7 @@ _LINE = 16  # weights in a cache line
 
 
 class DenseTable(NamedTuple):
-    """One term's weights for all labels lie side by side."""
+    """A weight for every term and label. One term's weights lie side by side."""
 
     cells: Floats  # terms × width, flat, then SLACK zeros
     terms: int
@@ -37,11 +37,12 @@ class DenseTable(NamedTuple):
 
     @property
     def padded(self) -> Floats:
+        """A terms × width view, with the padding."""
         return self.cells[:-SLACK].reshape(self.terms, self.width)
 
 
 class SparseTable(NamedTuple):
-    """For thousands of labels, where each term has weights for only a few."""
+    """Only the non-zero weights: for thousands of labels, of which each term has a few."""
 
     entries: Rows  # a row for each term, of labels and their weights
     terms: int
@@ -59,6 +60,7 @@ class Linear(NamedTuple):
 
 
 def zero_table(terms: int, labels: int, dtype: DTypeLike = np.float32) -> DenseTable:
+    """A dense table of zeros. Refuses one that would be too large."""
     size = 4 * terms * labels
     if size > MAX_TABLE_BYTES:
         raise DragpushError(
@@ -82,6 +84,7 @@ def table_of(matrix: NDArray[Any]) -> DenseTable:
 
 
 def first_half_less_second(table: DenseTable) -> DenseTable:
+    """A table of half the columns: column k less column k + labels / 2."""
     result = zero_table(table.terms, table.labels // 2)
     np.subtract(table.matrix[:, : result.labels], table.matrix[:, result.labels :], result.matrix)
     return result
@@ -94,11 +97,13 @@ def score_row(table: Table, row: Row, scores: Floats) -> None:
 
 @inline
 def get_weight(table: DenseTable, term: int, label: int) -> Any:
+    """One term's weight for one label."""
     return table.cells[unsigned(term * table.width + label)]
 
 
 @inline
 def set_weight(table: DenseTable, term: int, label: int, weight: float) -> None:
+    """Replace one term's weight for one label."""
     table.cells[unsigned(term * table.width + label)] = weight
 
 
@@ -110,6 +115,7 @@ def weights_of(table: DenseTable, term: int) -> Floats:
 
 @inline
 def add_row(table: DenseTable, label: int, row: Row, factor: float) -> None:
+    """Add factor · row to one label's weights."""
     for i in range(len(row.terms)):
         term = row.terms[i]
         set_weight(table, term, label, get_weight(table, term, label) + factor * row.values[i])
@@ -117,6 +123,7 @@ def add_row(table: DenseTable, label: int, row: Row, factor: float) -> None:
 
 @inline
 def score_with_bias(linear: Linear, row: Row, scores: Floats) -> None:
+    """scores[k] = row · weights of label k + its bias. `scores` has SLACK spare places."""
     score_row(linear.table, row, scores)
     for label in range(len(linear.bias)):
         scores[label] += linear.bias[label]
@@ -155,7 +162,7 @@ def _score_sparse(table: SparseTable, row: Row, scores: Floats) -> None:
 
 
 def squared_norms(table: DenseTable) -> Doubles:
-    """Of each label's weights."""
+    """For each label, the sum of its squared weights."""
     squares = np.zeros(table.labels)
     _add_squares(table, squares)
     return squares
@@ -170,6 +177,7 @@ def _add_squares(table: DenseTable, squares: Doubles) -> None:
 
 
 def scale_labels(table: DenseTable, factors: Doubles) -> None:
+    """Multiply each label's weights by its factor, in place."""
     _scale(table, factors.astype(np.float32))
 
 
@@ -183,6 +191,7 @@ def _scale(table: DenseTable, factors: Floats) -> None:
 
 @kernel
 def place_columns(part: DenseTable, labels: Integers, whole: DenseTable) -> None:
+    """Copy column i of `part` into column labels[i] of `whole`."""
     for term in range(part.terms):
         for column in range(part.labels):
             set_weight(whole, term, labels[column], get_weight(part, term, column))

@@ -45,6 +45,8 @@ _FOLDABLE = rf"[\p{{Changes_When_Casefolded}}\P{{Decomposition_Type=None}}{_TYPE
 
 
 class Alphabet(NamedTuple):
+    """Tables of each character's kind, and of what it folds to."""
+
     entries: Ids  # one for each code point
     replacements: Ids  # code points
     ascii_symbols: Bytes  # the ASCII characters that are tokens by themselves
@@ -67,13 +69,13 @@ def character_kinds(text: str, alphabet: Alphabet) -> Ids:
 
 
 def pack_alphabet(alphabet: Alphabet) -> tuple[Ids, Ids, Ids]:
-    """Where each run of equal entries starts, its entry, and the replacements."""
+    """An alphabet for saving: where each run of equal entries starts, its entry, replacements."""
     starts = np.flatnonzero(np.r_[True, alphabet.entries[1:] != alphabet.entries[:-1]])
     return starts.astype(np.uint32), alphabet.entries[starts], alphabet.replacements
 
 
 def unpack_alphabet(starts: Ids, entries: Ids, replacements: Ids) -> Alphabet:
-    """Raises ValueError for tables that could lead a kernel out of bounds."""
+    """Rebuild a saved alphabet. Raises ValueError if it could lead a kernel out of bounds."""
     lengths = np.r_[starts[1:], CODE_POINTS].astype(np.int64) - starts
     places = entries[entries & KIND_MASK == REPLACED] >> KIND_BITS
     ends = (places >> LENGTH_BITS) + (places & LENGTH_MASK)

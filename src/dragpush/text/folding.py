@@ -36,6 +36,7 @@ _DOT_ABOVE, _SMALL_I = 0x0307, ord("i")
 
 @allocating_kernel
 def fold(texts: TextBlock, alphabet: Alphabet) -> TextBlock:
+    """The texts case-folded and decomposed, with spaces for all that is no part of a token."""
     offsets = np.empty(len(texts.offsets), np.int64)
     capacity = 2 * (texts.offsets[-1] - texts.offsets[0]) + len(offsets) + 2 * _STEP_ROOM
     while capacity < 2**32:  # tokens are found by 32-bit positions
@@ -48,6 +49,7 @@ def fold(texts: TextBlock, alphabet: Alphabet) -> TextBlock:
 
 @inline
 def ascii_alphanumerics(data: Bytes, at: int) -> int:
+    """A mask whose bit i says that data[at + i] is an ASCII letter or digit."""
     digits, capitals = bytes_between(data, at, 0x30, 0x39), bytes_between(data, at, 0x41, 0x5A)
     return unsigned(digits | capitals | bytes_between(data, at, 0x61, 0x7A))
 

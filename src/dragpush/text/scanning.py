@@ -13,6 +13,7 @@ Span = tuple[int, int]  # in characters, as for a slice
 
 
 def scan(texts: TextBlock, alphabet: Alphabet, stemming: Stemming | None) -> Tokens:
+    """The tokens of raw texts; with `stemming`, their stems without the stop words."""
     tokens = split(fold(texts, alphabet))
     return stemming.apply(tokens) if stemming else tokens
 
@@ -20,7 +21,7 @@ def scan(texts: TextBlock, alphabet: Alphabet, stemming: Stemming | None) -> Tok
 def located_tokens(
     text: str, alphabet: Alphabet, stemming: Stemming | None
 ) -> tuple[Tokens, Integers]:
-    """The tokens, and a span for each.
+    """A text's tokens, and the span of characters that each came from.
 
     The text is cut wherever no token can run across, and the parts are scanned one by one.
     """

@@ -34,8 +34,11 @@ class Stems(NamedTuple):
 
 @dataclass(eq=False)
 class Stemming:
-    """A trained model has `kept` stems and never asks Snowball, whose rules change between
-    versions. It takes a new word for the longest known one that it starts with."""
+    """Drops stop words, and reduces the other words to their stems.
+
+    A trained model has `kept` stems and never asks Snowball, whose rules change between versions.
+    It takes a new word for the longest known one that it starts with.
+    """
 
     language: str
     drops_numbers: bool
@@ -47,7 +50,7 @@ class Stemming:
         self._cache: dict[str, str] = {}
 
     def keeping(self, words: bytes, vocabulary: bytes) -> "Stemming":
-        """For a model that has learned from these words too, and has that vocabulary."""
+        """A copy that needs no Snowball: it keeps the stems of `words` that `vocabulary` has."""
         listed, wanted = _spelled(words), set(_spelled(vocabulary))
         stems = dict(zip(listed, self._stems_of(listed), strict=True)) | self._known
         changed = sorted(word for word, stem in stems.items() if word != stem and stem in wanted)
@@ -115,7 +118,7 @@ def _spelled(words: bytes) -> list[str]:
 def stemming_for(
     language: str, drops_numbers: bool, stop_words: Iterable[str] | None = None
 ) -> Stemming:
-    """With the language's own short stop list, unless a saved one is given."""
+    """The stemming for a language, with its own short stop list unless one is given."""
     if language not in Stemmer.algorithms():
         raise DragpushError(
             f'There is no stemmer for the language "{language}". '

@@ -41,6 +41,7 @@ class Tokens(NamedTuple):
 
 @allocating_kernel
 def split(folded: TextBlock) -> Tokens:
+    """The tokens of folded text, with their keys."""
     most = _count_tokens(folded) + _BATCH
     starts, ends = np.empty(most, np.uint32), np.empty(most, np.uint32)
     offsets = np.empty(len(folded.offsets), np.int64)

@@ -35,6 +35,7 @@ def _payload(data: Bytes, at: int, stop: int) -> int:
 
 @inline
 def encoded_size(code: int) -> int:
+    """How many bytes a code point takes in UTF-8."""
     return 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
 
 
