@@ -200,19 +200,13 @@ class Evaluator:
         }
 
 
-def evaluate(names: list[Label], truth: IdLists, predicted: IdLists) -> Evaluation:
-    """Compare predicted labels with true ones. Both hold places in `names`."""
+def quality_of(names: list[Label], truth: IdLists, given: IdLists | Answers) -> Evaluation:
+    """Compare labels, or answers with probabilities, to the truth. Ids are places in `names`."""
     evaluator = Evaluator()
-    evaluator.add(truth, predicted)
-    return evaluator.evaluation(names)
-
-
-def evaluate_answers(
-    names: list[Label], truth: IdLists, answers: Answers, thresholds: Doubles | None = None
-) -> Evaluation:
-    """Compare answers with true labels, including the figures that need probabilities."""
-    evaluator = Evaluator(thresholds)
-    evaluator.add_answers(truth, answers)
+    if isinstance(given, Answers):
+        evaluator.add_answers(truth, given)
+    else:
+        evaluator.add(truth, given)
     return evaluator.evaluation(names)
 
 

@@ -4,32 +4,24 @@ import io
 import math
 import os
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from dragpush.decision.answers import (
-    spell_out,
-)
+from dragpush.decision.answers import spell_out
 from dragpush.decision.explanation import Explanation, contributions_to, strongest_terms
 from dragpush.decision.predictor import Predictor
 from dragpush.decision.thresholds import MinConfidence
 from dragpush.errors import DragpushError, counted, notices
 from dragpush.inputs.documents import Documents, as_texts
-from dragpush.inputs.labels import (
-    Label,
-    encode_labels,
-    find_label,
-    match_labels,
-    rows_with_labels,
-)
+from dragpush.inputs.labels import Label, encode_labels, find_label, match_labels, rows_with_labels
 from dragpush.jit.arrays import Doubles, Floats
 from dragpush.metrics import Estimate, Evaluation, evaluate_batches
 from dragpush.options import checked
+from dragpush.storage.atomic import replacing
 from dragpush.storage.contents import Contents
-from dragpush.storage.model_file import FORMAT, model_bytes, model_from, read_model, write_model
+from dragpush.storage.model_file import FORMAT, model_bytes, model_from
 
 
 class Model:
@@ -107,12 +99,9 @@ class Model:
 
         A text with no word that the model knows gets an empty list.
         """
-        labels, k = self._contents.labels, k if type(k) is int and k > 0 else checked("k", k)
-        (offsets, ids), shares, _ = self._predictor.answers(texts, threads, min(k, len(labels)))
-        pairs = list(zip([labels[each] for each in ids.tolist()], shares.tolist()))  # noqa: B905
-        if isinstance(texts, str):
-            return pairs
-        return [pairs[start:stop] for start, stop in pairwise(offsets.tolist())]
+        k = k if type(k) is int and k > 0 else checked("k", k)
+        pairs = self._predictor.top(texts, threads, k)
+        return pairs[0] if isinstance(texts, str) else pairs
 
     def evaluate(
         self,
@@ -140,14 +129,10 @@ class Model:
         if not isinstance(text, str):
             raise DragpushError(f"explain takes one string, not a {type(text).__name__}.")
         labels, featurizer, linear = self._contents[:3]
-        (_, best), shares, _ = self._predictor.answers(text, None, 1)
-        if label is not None:
-            place = find_label(label, labels)
-            confidence = float(self.predict_proba(text)[place])
-        elif len(best):
-            place, confidence = best.item(), shares.item()
-        else:
+        if label is None and not (top := self.top(text, 1)):
             return Explanation(text, None, None, 0.0, 0.0, [])
+        place = labels.index(top[0][0]) if label is None else find_label(label, labels)
+        confidence = top[0][1] if label is None else float(self.predict_proba(text)[place])
         found, bias = contributions_to(place, text, featurizer, linear), float(linear.bias[place])
         score = math.fsum([bias, *(each.value for each in found)])
         return Explanation(text, labels[place], confidence, score, bias, found)
@@ -193,7 +178,9 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one file. If that fails, a file already there stays as it was."""
-        write_model(self._contents, Path(path))
+        data = model_bytes(self._contents)
+        with replacing(Path(path)) as stream:
+            stream.write(data)
 
     def __repr__(self) -> str:
         return (
@@ -214,7 +201,8 @@ def predictor_of(model: Model) -> Predictor:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a saved model. Loading runs no code from the file, and refuses a damaged one."""
-    return Model(read_model(Path(path)))
+    with Path(path).open("rb") as stream:
+        return Model(model_from(stream, str(path)))
 
 
 def _unpickled(data: bytes) -> Model:

@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score
 import dragpush
 from dragpush import DragpushError
 from dragpush.options import Options, Reading
-from dragpush.tables import batching, datasets, source
+from dragpush.tables import datasets, source
 from dragpush.tables.columns.extraction import Extras
 from dragpush.tables.reading import Batches, read_sheets
 from tests.cli.test_process import imported_by
@@ -30,9 +30,9 @@ COLOURS = ["red", "green", "blue"]
 def shrink(monkeypatch):
     """Makes each row a batch, and reads a few bytes at a time."""
 
-    def shrink(opening=batching.OPENING_SIZE):
-        monkeypatch.setattr(batching, "BATCH_SIZE", 1)
-        monkeypatch.setattr(batching, "OPENING_SIZE", opening)
+    def shrink(opening=source.OPENING_SIZE):
+        monkeypatch.setattr(source, "BATCH_SIZE", 1)
+        monkeypatch.setattr(source, "OPENING_SIZE", opening)
         monkeypatch.setattr(source, "_CHUNK_SIZE", 7)
         monkeypatch.setattr("dragpush.tables.formats.parquet._MOST_ROWS_AT_ONCE", 1)
 
@@ -124,7 +124,7 @@ def test_training_decides_on_labels_from_all_batches(shrink):
 def test_a_file_sorted_by_label_does_not_make_another_column_the_label(run, monkeypatch):
     rows = [f"note number {n},{'xy'[n % 2]},{'ab'[n // 50]}\n" for n in range(100)]
     Path("d.csv").write_text("text,shift,team\n" + "".join(rows))
-    monkeypatch.setattr(batching, "BATCH_SIZE", 4000)
+    monkeypatch.setattr(source, "BATCH_SIZE", 4000)
     assert "could be the label: shift, team" in run("train", "d.csv").error
 
 

@@ -8,8 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from dragpush.cli import parameters
-from dragpush.cli.output import check_destination, destination_for, notice_written
-from dragpush.cli.terminal import progress_bars
+from dragpush.cli.terminal import check_destination, destination_for, notice_written, progress_bars
 from dragpush.errors import counted, notices
 from dragpush.options import Options
 

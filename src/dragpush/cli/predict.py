@@ -9,8 +9,15 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from dragpush.cli import parameters
-from dragpush.cli.output import check_destination, destination_for, notice_written
-from dragpush.cli.terminal import emit, one_line, progress_bars, show
+from dragpush.cli.terminal import (
+    check_destination,
+    destination_for,
+    emit,
+    notice_written,
+    one_line,
+    progress_bars,
+    show,
+)
 from dragpush.errors import DragpushError, counted, notices
 from dragpush.options import Reading
 

@@ -9,10 +9,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dragpush.cli.output import check_destination
 from dragpush.cli.parameters import FileOptions, TextColumns, Threads
 from dragpush.cli.search import Language, index_of, split_query
-from dragpush.cli.terminal import one_line, progress_bars, show, visible
+from dragpush.cli.terminal import check_destination, one_line, progress_bars, show, visible
 from dragpush.errors import DragpushError, counted
 
 _MARKS = {"y": True, "n": False, "s": None}

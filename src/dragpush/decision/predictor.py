@@ -1,23 +1,15 @@
 """Texts to scores, probabilities and answers."""
 
-import math
 from array import array
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from dragpush.decision.answers import (
-    Answers,
-    Policy,
-    answer,
-    answer_arrays,
-    choose,
-    join_answers,
-    probabilities_of,
-    spell_out,
-)
+from dragpush.decision import answers
+from dragpush.decision.answers import Answers, Policy, answer, choose, join_answers
 from dragpush.decision.probabilities import calibrated
 from dragpush.decision.scoring import Knowledge, Scored, score
 from dragpush.decision.thresholds import MinConfidence, Precisions, thresholds_for
@@ -58,9 +50,9 @@ class Predictor:
     ) -> None:
         self.names, self._featurizer, self._linear = labels, featurizer, linear
         self._policy, self.multilabel, self._precisions = policy, policy.multilabel, precisions
-        self._knowledge = Knowledge(
-            featurizer.lexicon.is_word, support_of(usage.moments), featurizer.words
-        )
+        lexicon, support = featurizer.lexicon, support_of(usage.moments)
+        self._knowledge = Knowledge(lexicon.is_word, support, featurizer.words)
+        self._compiled = _Compiled(lexicon, featurizer.weighting, linear, self._knowledge, policy)
 
     def thresholds(
         self, min_confidence: MinConfidence | None, precision: float | None
@@ -73,44 +65,44 @@ class Predictor:
     def labels(self, texts: Documents, threads: int | None) -> tuple[Integers, Ids]:
         """Each text's labels as in `IdLists`, without the cost of their probabilities."""
         if few := self._few(texts, threads):
-            return self._labels_of_few(*few)  # type: ignore[no-any-return]
-        return join_lists(
-            self.map_scores(
-                lambda scored, policy: IdLists(*choose(scored, policy, 0)), texts, threads
-            )
-        )
+            return self._compiled[_choose_for_few](*few)  # type: ignore[no-any-return]
+        parts = self.map_scores(partial(choose, k=0), texts, threads)
+        return join_lists([IdLists(*part) for part in parts])
 
-    def answers(self, texts: Documents, threads: int | None, k: int = 0) -> Answers:
-        """Each text's labels or else its k likeliest, with their probabilities."""
+    def answers(self, texts: Documents, threads: int | None) -> Answers:
+        """Each text's labels, with their probabilities."""
         if few := self._few(texts, threads):
-            offsets, ids, probabilities, confidence = self._answers_of_few(*few, k)
+            offsets, ids, probabilities, confidence = self._compiled[_answer_few](*few)
             return Answers(IdLists(offsets, ids), probabilities, confidence)
-        return join_answers(self.map_scores(partial(answer, k=k), texts, threads))
+        return join_answers(self.map_scores(answer, texts, threads))
+
+    def top(self, texts: Documents, threads: int | None, k: int) -> list[list[tuple[Label, float]]]:
+        """Each text's k likeliest labels, as (label, probability) pairs."""
+        names, k = self.names, k if k < len(self.names) else len(self.names)
+        if few := self._few(texts, threads, k):
+            found = self._compiled[_rank_few](*few)
+            for own in found:
+                for place, (label, share) in enumerate(own):
+                    own[place] = names[label], share
+            return found  # type: ignore[no-any-return]
+        parts = self.map_scores(partial(answer, k=k), texts, threads)
+        (offsets, ids), shares, _ = join_answers(parts)
+        pairs = list(zip([names[at] for at in ids.tolist()], shares.tolist(), strict=True))
+        return [pairs[start:stop] for start, stop in pairwise(offsets.tolist())]
 
     def probabilities(self, texts: Documents, threads: int | None) -> Doubles:
         """Texts × labels."""
-        if few := self._few(texts, threads):
-            return self._tables_of_few(*few, True)  # type: ignore[no-any-return]
-        tables = self.map_scores(probabilities_of, texts, threads)
+        if few := self._few(texts, threads, 1):  # here 1 asks to calibrate
+            return self._compiled[_tabulate_few](*few)  # type: ignore[no-any-return]
+        tables = self.map_scores(answers.probabilities_of, texts, threads)
         return np.concatenate([np.zeros((0, len(self.names))), *tables])
 
     def scores(self, texts: Documents, threads: int | None) -> Floats:
         """Texts × labels, before calibration."""
         if few := self._few(texts, threads):
-            return self._tables_of_few(*few, False).astype(np.float32)  # type: ignore[no-any-return]
+            return self._compiled[_tabulate_few](*few).astype(np.float32)  # type: ignore[no-any-return]
         parts = self.map_scores(lambda scored, _: scored.scores, texts, threads)
         return np.concatenate([np.zeros(0, np.float32), *parts]).reshape(-1, len(self.names))
-
-    def verdicts(
-        self, texts: list[str], thresholds: Doubles | None
-    ) -> list[tuple[Any, float | None, Any]]:
-        """For each text: what is predicted, the confidence, and what is withheld."""
-        answers = self.answers(texts, None)
-        sure, withheld = (
-            spell_out(lists, self.names, self.multilabel) for lists in answers.split(thresholds)
-        )
-        confidence = [None if math.isnan(each) else each for each in answers.confidence.tolist()]
-        return list(zip(sure, confidence, [None if w == [] else w for w in withheld], strict=True))
 
     def map_scores(
         self, use: Callable[[Scored, Policy], Result], texts: Documents, threads: int | None
@@ -130,44 +122,31 @@ class Predictor:
         results = map_in_order(lambda span: work(documents.block(span)), spans, workers)
         return list(tracked("Predicting", results, len(spans)))
 
-    def _few(self, texts: Any, threads: Any) -> tuple[bytes, bytes] | None:
-        """If one compiled call can take the texts: their UTF-8, and each size but the last."""
+    def _few(self, texts: Any, threads: Any, k: int = 0) -> tuple[bytes, bytes, int] | None:
+        """If one compiled call can take the texts: their UTF-8, each size but the last, and k."""
         if self._featurizer.stemming:  # which runs in Python
             return None
         if threads is not None and not (type(threads) is int and threads > 0):
             return None
         text = texts[0] if type(texts) is list and len(texts) == 1 else texts
         if type(text) is str and len(text) <= _FEW_CHARACTERS:
-            return text.encode("utf-8", "surrogatepass"), b""
+            return text.encode("utf-8", "surrogatepass"), b"", k
         if type(texts) not in (list, tuple) or len(texts) > _FEW_TEXTS:
             return None
         if set(map(type, texts)) != {str} or sum(map(len, texts)) > _FEW_CHARACTERS:
             return None
         encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
-        return b"".join(encoded), array("q", map(len, encoded[:-1])).tobytes()
+        return b"".join(encoded), array("q", map(len, encoded[:-1])).tobytes(), k
 
-    def _bound(self, kernel: Any, *others: Any) -> Callable[..., Any]:
-        featurizer = self._featurizer
-        model = (
-            featurizer.lexicon,
-            featurizer.weighting,
-            self._linear,
-            self._knowledge,
-            self._policy,
-        )
-        return bound(kernel, model, b"", b"", *others)
 
-    @cached_property
-    def _labels_of_few(self) -> Callable[..., Any]:
-        return self._bound(_choose_for_few)
+class _Compiled(dict[Any, Callable[[bytes, bytes, int], Any]]):
+    """Each kernel for a few texts, bound to one model when it is first wanted."""
 
-    @cached_property
-    def _answers_of_few(self) -> Callable[..., Any]:
-        return self._bound(_answer_few, 0)
+    def __init__(self, *model: Any) -> None:
+        self._model = model
 
-    @cached_property
-    def _tables_of_few(self) -> Callable[..., Any]:
-        return self._bound(_tabulate_few, True)
+    def __missing__(self, kernel: Any) -> Callable[[bytes, bytes, int], Any]:
+        return self.setdefault(kernel, bound(kernel, self._model, b"", b"", 0))
 
 
 @allocating_kernel
@@ -183,19 +162,30 @@ def _score_few(bundle: Bundle, data: bytes, sizes: bytes) -> tuple[Scored, Polic
 
 
 @allocating_kernel
-def _choose_for_few(bundle: Bundle, data: bytes, sizes: bytes) -> Any:
+def _choose_for_few(bundle: Bundle, data: bytes, sizes: bytes, k: int) -> Any:
     scored, policy = _score_few(bundle, data, sizes)
-    return choose(scored, policy, np.int64(0))  # type: ignore[arg-type]
+    return choose(scored, policy, k)
 
 
 @allocating_kernel
 def _answer_few(bundle: Bundle, data: bytes, sizes: bytes, k: int) -> Any:
     scored, policy = _score_few(bundle, data, sizes)
-    return answer_arrays(scored, policy, calibrated(scored, policy.calibration, policy.priors), k)
+    table = calibrated(scored, policy.calibration, policy.priors)
+    return answers.answer_arrays(scored, policy, table, k)
 
 
 @allocating_kernel
-def _tabulate_few(bundle: Bundle, data: bytes, sizes: bytes, calibrates: bool) -> Doubles:
+def _rank_few(bundle: Bundle, data: bytes, sizes: bytes, k: int) -> Any:
+    # Python gets short lists sooner than it gets arrays.
+    offsets, ids, shares, _ = _answer_few(bundle, data, sizes, k)
+    return [
+        [(ids[place], shares[place]) for place in range(offsets[text], offsets[text + 1])]
+        for text in range(len(offsets) - 1)
+    ]
+
+
+@allocating_kernel
+def _tabulate_few(bundle: Bundle, data: bytes, sizes: bytes, calibrates: int) -> Doubles:
     scored, policy = _score_few(bundle, data, sizes)
     if calibrates:
         return calibrated(scored, policy.calibration, policy.priors).reshape(len(scored.best), -1)

@@ -7,7 +7,7 @@ import numpy as np
 from dragpush.jit.arrays import Flags, Floats, Integers, single, unsigned
 from dragpush.jit.kernel import allocating_kernel, inline, loop, summing
 from dragpush.sparse.ranking import position_of_largest
-from dragpush.sparse.rows import Row, Rows, row_at, take_rows
+from dragpush.sparse.rows import Row, Rows, row_at
 from dragpush.sparse.table import SLACK, Linear, score_with_bias, zero_table
 
 NO_ANSWER = -1
@@ -46,11 +46,6 @@ def score_all(rows: Rows, linear: Linear) -> Scored:
     """Score the rows, taking every term for a known word."""
     terms = linear.table.terms
     return score(rows, linear, Knowledge(np.ones(terms, bool), np.zeros(terms, np.float32), 0))
-
-
-def score_chosen(rows: Rows, chosen: Integers, linear: Linear) -> Floats:
-    """The scores of the chosen rows, as documents × labels."""
-    return score_all(take_rows(rows, chosen), linear).scores.reshape(len(chosen), len(linear.bias))
 
 
 def mean_scores(linear: Linear, mean: Floats) -> Floats:

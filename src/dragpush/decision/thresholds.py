@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 
 from dragpush.errors import DragpushError
@@ -11,10 +12,11 @@ from dragpush.inputs.labels import Label, find_label
 from dragpush.jit.arrays import Doubles, Flags
 from dragpush.options import checked
 
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 # One number for all labels, or one for each label named. The key None stands for the others.
 MinConfidence = float | Mapping[Any, float]
 # Confidences, ascending, each with how often the held-out answers from there up were right.
-Precisions = list[tuple[float, float]]
+Precisions = list[tuple[Share, Share]]
 
 _STANDARD_ERRORS = 1.0  # of caution, since the lowest threshold that passes is partly luck
 _STEPS = 25  # that are kept while the share of errors falls by a factor of e

@@ -20,7 +20,7 @@ from dragpush.inputs.labels import Encoded, encode_labels, is_multilabel, match_
 from dragpush.inputs.texts import ListTexts, Texts
 from dragpush.jit.arrays import Integers
 from dragpush.learners import LEARNERS
-from dragpush.metrics import Evaluation, error_over_units, evaluate
+from dragpush.metrics import Evaluation, error_over_units, quality_of
 from dragpush.options import Options
 from dragpush.sparse.id_lists import join_lists, lists_of_matrix, one_each
 from dragpush.training import train
@@ -144,7 +144,7 @@ def _measure(
     truth = join_lists([test.labels.sets for _, test in splits])
     given = join_lists([each.sets for each in predicted])
     error = error_over_units(truth, given, units)
-    evaluation = replace(evaluate(predicted[0].names, truth, given), micro_f1_error=error)
+    evaluation = replace(quality_of(predicted[0].names, truth, given), micro_f1_error=error)
     if not splits[0][0].labels.in_lists:
         evaluation = replace(evaluation, accuracy_error=error)
     return MethodScore(name, evaluation, *np.median(seconds, axis=0).tolist())

@@ -109,23 +109,29 @@ def count_partitions(
     found = read.merged(partial(_words_on, room), partial(_merge_words, room))
     words = merge_tallies(most_words, [found.tally])
     tokens = split_lists([words.spelling.tobytes()])
-    pieces = cut_pieces(tokens, np.arange(len(words.keys), dtype=np.uint32), alphabet, style.pieces)
-    common = tally_tokens(most_words, pieces, words.counts.repeat(np.diff(pieces.offsets)))
-    terms = Terms(words.spelling.tobytes(), common.spelling.tobytes(), piece_style=style.pieces)
-    del pieces
 
-    def find_phrases() -> Keys:
+    def with_pieces() -> tuple[Terms, Lexicon]:
+        everyone = np.arange(len(words.keys), dtype=np.uint32)
+        pieces = cut_pieces(tokens, everyone, alphabet, style.pieces)
+        common = tally_tokens(most_words, pieces, words.counts.repeat(np.diff(pieces.offsets)))
+        terms = Terms(words.spelling.tobytes(), common.spelling.tobytes(), piece_style=style.pieces)
+        return terms, build_lexicon(terms, alphabet)
+
+    def find_phrases(most: int) -> Keys:
         if style.pieces == NO_PIECES:
-            return terms.phrases
-        most = most_terms - len(words.keys) - len(common.keys)
+            return np.zeros(0, np.uint64)
         index = number(words.keys, len(words.keys))[0]
-        search = partial(
-            counter.phrases_on, index, first_entries(tokens, alphabet) == JOINING, most
-        )
+        joins = first_entries(tokens, alphabet) == JOINING
+        search = partial(counter.phrases_on, index, joins, most)
         tally = merge_tallies(most, [read.merged(search, partial(merge_tallies, _HEADROOM * most))])
         return np.sort(tally.keys[tally.counts >= style.phrase_documents])
 
-    phrases, lexicon = both(find_phrases, partial(build_lexicon, terms, alphabet), threads)
+    if texts.is_whole:
+        phrases, built = both(partial(find_phrases, most_terms), with_pieces, threads)
+        terms, lexicon = built
+    else:  # phrases get the places that words and pieces leave
+        terms, lexicon = with_pieces()
+        phrases = find_phrases(most_terms - len(lexicon.is_word))
     lexicon = with_phrases(lexicon, phrases)
     counts = read.mapped("Counting terms", partial(counter.terms_in, lexicon))
     frequencies = counts.merged(partial(_frequencies_on, len(lexicon.is_word)), np.add.reduce)
@@ -183,7 +189,8 @@ class _Counter(NamedTuple):
             blocks = [translated(block, new_ids) for block in blocks]
         tally = self._tally(blocks, words)
         word_keys = tally.keys * (first_entries(split_lists([words]), alphabet) != PUNCTUATION)
-        keys = np.concatenate([document_keys(block, word_keys) for block in blocks])
+        keying = partial(document_keys, keys=word_keys)
+        keys = np.concatenate(list(self._each("Reading words", keying, blocks, len(blocks))))
         return _Partition(_Words(tally, unstemmed, keys), blocks)
 
     def phrases_on(

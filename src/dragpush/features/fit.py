@@ -10,13 +10,7 @@ import numpy as np
 from dragpush.errors import DragpushError
 from dragpush.execution.partitions import Partitioned
 from dragpush.execution.threads import map_in_order
-from dragpush.features.class_statistics import (
-    ClassSummer,
-    Totals,
-    classes_of,
-    information_gain,
-    unevenness,
-)
+from dragpush.features import class_statistics
 from dragpush.features.corpus import Corpus, TermCounts
 from dragpush.features.counting import renumber_terms
 from dragpush.features.featurizer import Featurizer
@@ -84,9 +78,9 @@ def weigh_corpus(
     if labels is not None and uses_labels(corpus, options):
         by_class = _class_counts(corpus, labels, included, options)
         if options.max_features:
-            gain = information_gain(*by_class, count)
+            gain = class_statistics.information_gain(*by_class, count)
         if corpus.style.pieces != NO_PIECES:
-            spread = unevenness(*by_class, count)
+            spread = class_statistics.unevenness(*by_class, count)
         del by_class
 
     allowed = np.ones(count, bool) if hidden is None else ~hidden
@@ -169,11 +163,12 @@ def _dropped_words(corpus: Corpus, kept: Ids, allowed: Flags, options: Options) 
 
 def _class_counts(
     corpus: Corpus, labels: IdLists, included: Flags | None, options: Options
-) -> Totals:
+) -> class_statistics.Totals:
     """For each class, in how many of its documents each term occurs."""
     included = np.ones(labels.documents, bool) if included is None else included
-    classes, count = classes_of(labels, included)
-    summing = ClassSummer(count, len(corpus.frequencies), True, options.budget.sparse_entries)
+    classes, count = class_statistics.classes_of(labels, included)
+    terms, room = len(corpus.frequencies), options.budget.sparse_entries
+    summing = class_statistics.ClassSummer(count, terms, True, room)
     parts = [classes.part(span) for span in corpus.counts.spans]
     return corpus.counts.merged(partial(summing.over, attrgetter("rows")), summing.merge, parts)
 

@@ -20,7 +20,7 @@ from dragpush.fitting.trainer import Learned
 from dragpush.inputs.examples import Examples
 from dragpush.jit.arrays import Doubles, Flags, Floats, Integers
 from dragpush.learners import traits_of
-from dragpush.metrics import Estimate, error_over_units, evaluate, evaluate_answers
+from dragpush.metrics import Estimate, error_over_units, quality_of
 from dragpush.sparse.id_lists import one_each
 from dragpush.sparse.ranking import leads_of
 
@@ -72,13 +72,13 @@ def calibrate(learned: Learned, examples: Examples, units: Integers) -> Calibrat
         return Calibrated(policy, None, [], scored)
 
     answers = answer(scored, policy)
-    result = evaluate_answers(examples.names, truth, answers)
+    result = quality_of(examples.names, truth, answers)
     guess = one_each(np.full(truth.documents, priors.argmax()))
     times, groups, _ = examples.context
     estimate = Estimate(
         *result.headline(multilabel)[:2],
         error=error_over_units(truth, answers.labels, units[learned.held_out]),
-        baseline=evaluate(examples.names, truth, guess).headline(multilabel)[1],
+        baseline=quality_of(examples.names, truth, guess).headline(multilabel)[1],
         documents=truth.documents,
         coverage=result.coverage,
         split="time" if times is not None else "random" if groups is None else "group",

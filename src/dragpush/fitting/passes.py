@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from dragpush.decision.scoring import score_chosen
+from dragpush.decision.scoring import score_all
 from dragpush.execution.partitions import Partitioned, Partitions
 from dragpush.execution.progress import listening, report, tracked
 from dragpush.execution.threads import map_in_order, stop_if_cancelled, usable_cores
@@ -17,7 +17,7 @@ from dragpush.learners import LEARNERS, traits_of
 from dragpush.learners.learner import Block, Task
 from dragpush.options import Options
 from dragpush.sparse.id_lists import IdLists
-from dragpush.sparse.rows import Rows
+from dragpush.sparse.rows import Rows, take_rows
 from dragpush.sparse.table import DenseTable, Linear, place_columns, zero_table
 
 # Non-zeros × labels in one kernel call. Between calls, Ctrl-C and progress bars get their turn.
@@ -50,11 +50,11 @@ class Blocks:
     def scores(self, marks: Flags | None, linear: Linear) -> Floats:
         """The scores of the marked documents: documents × labels."""
         parts = [
-            score_chosen(self.rows.get(number), np.flatnonzero(marks[span]), linear)
+            score_all(take_rows(self.rows.get(number), np.flatnonzero(marks[span])), linear).scores
             for number, span in enumerate(self.rows.spans)
             if marks is not None
         ]
-        return np.concatenate([np.zeros((0, len(linear.bias)), np.float32), *parts])
+        return np.concatenate([np.zeros(0, np.float32), *parts]).reshape(-1, len(linear.bias))
 
 
 class Fitted(NamedTuple):

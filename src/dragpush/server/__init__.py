@@ -14,6 +14,8 @@ from fastapi.routing import APIRoute
 from msgspec.structs import asdict
 from starlette.requests import ClientDisconnect
 
+from dragpush.decision.answers import spell_out
+from dragpush.decision.thresholds import Share
 from dragpush.errors import DragpushError
 from dragpush.inputs.labels import Label
 from dragpush.model import Model, predictor_of
@@ -22,8 +24,6 @@ from dragpush.version import VERSION
 MAX_BODY_BYTES, MAX_TEXTS = 10_000_000, 10_000
 MAX_EXPLAINED_BYTES, MAX_EXPLAINED_TEXTS = 200_000, 100
 _QUICK_BYTES = 4096  # so little work that a hop to a thread would take longer
-
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class PredictRequest(msgspec.Struct, forbid_unknown_fields=True):
@@ -75,15 +75,17 @@ def create_app(model: Model, local_only: bool = True) -> FastAPI:
     if local_only:
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1", "[::1]"])
     page = (files(__package__) / "page.html").read_text("utf-8")
+    predictor, labels = predictor_of(model), model.labels
 
     def predictions(asked: PredictRequest) -> PredictResponse:
         texts, k = [text or "" for text in asked.texts], asked.top
-        thresholds = predictor_of(model).thresholds(asked.min_confidence, asked.precision)
-        verdicts = predictor_of(model).verdicts(texts, thresholds)
+        thresholds = predictor.thresholds(asked.min_confidence, asked.precision)
+        answers = predictor.answers(texts, None)
+        sure, withheld = (spell_out(s, labels, model.multilabel) for s in answers.split(thresholds))
+        confidence = answers.confidence.tolist()  # msgspec writes NaN as null
+        suggested = [None if each == [] else each for each in withheld]
         tops = model.top(texts, k) if k else [None] * len(texts)
-        return PredictResponse(
-            [Prediction(*each, top) for each, top in zip(verdicts, tops, strict=True)]
-        )
+        return PredictResponse(list(map(Prediction, sure, confidence, suggested, tops)))
 
     def explanations(asked: ExplainRequest) -> dict[str, Any]:
         explained = (model.explain(text, asked.label) for text in asked.texts)

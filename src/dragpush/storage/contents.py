@@ -1,17 +1,16 @@
 """What a model is made of."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from dragpush.decision.answers import Policy
+from dragpush.decision.thresholds import Precisions
 from dragpush.features.featurizer import Featurizer
 from dragpush.features.usage import Usage
 from dragpush.inputs.labels import Label
 from dragpush.metrics import Estimate
 from dragpush.sparse.table import Linear
-
-_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Columns(msgspec.Struct, frozen=True):
@@ -33,7 +32,7 @@ class Origin(msgspec.Struct, frozen=True):
     estimate: Estimate | None
     updates: int = 0
     columns: Columns = Columns()
-    precisions: list[tuple[_Share, _Share]] = []  # see `Precisions`
+    precisions: Precisions = []
 
 
 class Contents(NamedTuple):

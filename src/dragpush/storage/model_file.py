@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
 import msgspec
@@ -13,24 +12,17 @@ from numpy.typing import NDArray
 
 from dragpush.decision.answers import Policy
 from dragpush.decision.probabilities import Calibration, Usual
+from dragpush.decision.thresholds import Share
 from dragpush.errors import DragpushError
 from dragpush.execution.threads import both, map_in_order
+from dragpush.features import saving
 from dragpush.features.privacy import sorted_list
-from dragpush.features.saving import (
-    FEATURE_TYPES,
-    ArrayReader,
-    Arrays,
-    FeatureSettings,
-    Size,
-    featurizer_from,
-    saved_form,
-)
+from dragpush.features.saving import ArrayReader, Arrays, Size
 from dragpush.features.usage import Usage
 from dragpush.inputs.labels import Label
 from dragpush.sparse.entries import entries_of, table_from
 from dragpush.sparse.rows import Rows
 from dragpush.sparse.table import Linear, SparseTable
-from dragpush.storage.atomic import replacing
 from dragpush.storage.contents import Contents, Origin
 from dragpush.storage.migrations import MIGRATIONS
 from dragpush.storage.packed_arrays import pack, unpack
@@ -38,11 +30,10 @@ from dragpush.storage.packed_arrays import pack, unpack
 FORMAT = 2
 
 _Length = Annotated[float, msgspec.Meta(ge=1, le=1e9)]
-_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _SIGNATURE = re.compile(rb'.{8}\{\s*"__metadata__"\s*:\s*\{\s*"dragpush"', re.DOTALL)
 _SIGNATURE_BYTES = 64
 _TYPES = {
-    **{f"features.{name}": kind for name, kind in FEATURE_TYPES.items()},
+    **{f"features.{name}": kind for name, kind in saving.FEATURE_TYPES.items()},
     "linear.counts": "<u2",
     "linear.labels": "<u2",
     "linear.weights": "<f4",
@@ -61,14 +52,14 @@ class _PolicySettings(msgspec.Struct):
     at_least_one: bool
     threshold: Annotated[float, msgspec.Meta(ge=-1, le=1)]
     sharpness: Size | None  # for one label per document,
-    curve: list[tuple[float, _Share]] | None  # or for several
-    trust: _Share = 1.0
+    curve: list[tuple[float, Share]] | None  # or for several
+    trust: Share = 1.0
     usual: tuple[_Length, Size, Size, float] = Usual()
 
 
 class _Settings(msgspec.Struct):
     labels: list[Label]
-    features: FeatureSettings
+    features: saving.FeatureSettings
     linear: _LinearSettings
     policy: _PolicySettings
     origin: Origin
@@ -82,17 +73,10 @@ class _Header(msgspec.Struct):
     settings: msgspec.Raw = msgspec.Raw()
 
 
-def write_model(contents: Contents, path: Path) -> None:
-    """Save a model, whole or not at all."""
-    data = model_bytes(contents)
-    with replacing(path) as stream:
-        stream.write(data)
-
-
 def model_bytes(contents: Contents) -> bytes:
     """The whole file."""
     labels, featurizer, linear, policy, usage, origin = contents
-    features, feature_arrays, order = saved_form(featurizer, usage.moments)
+    features, feature_arrays, order = saving.saved_form(featurizer, usage.moments)
     table = _LinearSettings(isinstance(linear.table, SparseTable))
     settings = msgspec.json.encode(_Settings(labels, features, table, _settings_of(policy), origin))
     weights = entries_of(linear.table, order)
@@ -112,12 +96,6 @@ def model_bytes(contents: Contents) -> bytes:
     # One key, because safetensors orders several differently on each run.
     metadata = {"dragpush": msgspec.json.encode(header).decode()}
     return safetensors.numpy.save(packed, metadata)
-
-
-def read_model(path: Path) -> Contents:
-    """Open a saved model."""
-    with path.open("rb") as stream:
-        return model_from(stream, str(path))
 
 
 def model_from(stream: BinaryIO, name: str) -> Contents:
@@ -165,15 +143,13 @@ def _assemble(settings: _Settings, packed: Arrays) -> Contents:
 
     def array(name: str) -> NDArray[Any]:
         values = unpack(packed[name], _TYPES[name])
-        if (
-            values.dtype.kind == "f"
-            and not -1e12 < values.min(initial=0) <= values.max(initial=0) < 1e12
-        ):
+        is_float = values.dtype.kind == "f"
+        if is_float and not -1e12 < values.min(initial=0) <= values.max(initial=0) < 1e12:
             raise ValueError(f"{name} is out of range")
         return values
 
     featurizer, learned = both(
-        lambda: featurizer_from(settings.features, lambda name: array(f"features.{name}")),
+        lambda: saving.featurizer_from(settings.features, lambda name: array(f"features.{name}")),
         lambda: (_linear(settings, array), _usage(array)),
         None,
     )

@@ -17,6 +17,7 @@ _LEVEL = 1  # these bytes have few repeats, so higher levels only take longer
 
 
 def pack(array: NDArray[Any]) -> Bytes:
+    """The array as compressed bytes."""
     planes = np.ascontiguousarray(array.reshape(-1).view(np.uint8).reshape(-1, array.itemsize).T)
     return np.frombuffer(zstandard.compress(planes.data, _LEVEL), np.uint8)
 

@@ -8,8 +8,7 @@ from itertools import chain
 import chardet
 
 from dragpush.errors import DragpushError, notices
-from dragpush.tables.batching import opening_of
-from dragpush.tables.source import Source
+from dragpush.tables.source import Source, opening_of
 
 # Stands for bytes that do not decode, until the row that holds them is known. No text has it.
 _UNDECODABLE = "\udfff"

@@ -7,9 +7,8 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from dragpush.errors import counted, notices
-from dragpush.tables.batching import CELL_SIZE, batched, opening_of
 from dragpush.tables.names import LABEL_NAMES, TEXT_NAMES, is_prose, loosely
-from dragpush.tables.source import Source
+from dragpush.tables.source import CELL_SIZE, Source, batched, opening_of
 
 _SAMPLE_ROWS = 200
 _DIGITS = re.compile(r"\d+")

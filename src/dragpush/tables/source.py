@@ -1,20 +1,26 @@
-"""A file that is being read: its unpacked bytes, and its broken rows."""
+"""A file that is being read: its unpacked bytes, the size of its batches, and its broken rows."""
 
 import gzip
 import io
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from dragpush.errors import DragpushError, counted, notices
+from dragpush.execution.threads import Item
 from dragpush.options import Reading
 from dragpush.tables.extensions import codec_of
 
 _CHUNK_SIZE = 2**20
+BATCH_SIZE = 2**22  # characters or bytes
+# Every guess about a file is made from this much of it, so none depends on the size of a batch.
+OPENING_SIZE = 2**22
+CELL_SIZE = 32  # so that a batch of empty cells is not endless
 
 
 class Source:
@@ -99,3 +105,29 @@ class _Rewound(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         return self._taken.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
+
+
+def batched(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """The items in lists of about BATCH_SIZE. No items give one empty list."""
+    rest = iter(items)
+    yield _taken(rest, size_of, BATCH_SIZE)
+    while batch := _taken(rest, size_of, BATCH_SIZE):
+        yield batch
+
+
+def opening_of(
+    items: Iterable[Item], size_of: Callable[[Item], int]
+) -> tuple[list[Item], Iterator[Item]]:
+    """The first items, to guess from, and then all the items."""
+    rest = iter(items)
+    opening = _taken(rest, size_of, OPENING_SIZE)
+    return opening, chain(iter(opening.copy()), rest)
+
+
+def _taken(items: Iterator[Item], size_of: Callable[[Item], int], room: int) -> list[Item]:
+    taken = []
+    for item in items:
+        taken.append(item)
+        if (room := room - size_of(item)) <= 0:
+            break
+    return taken

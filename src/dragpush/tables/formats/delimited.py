@@ -9,12 +9,12 @@ from itertools import chain, islice
 
 from dragpush.errors import counted, notices
 from dragpush.inputs.texts import MAX_DOCUMENT_SIZE
-from dragpush.tables.batching import CELL_SIZE, opening_of
 from dragpush.tables.decoding import Text, lines_of
 from dragpush.tables.extensions import Format
 from dragpush.tables.layout import Record, lay_out, shape_of
 from dragpush.tables.names import TEXT_NAMES, is_prose, loosely
 from dragpush.tables.sheet import Sheet, as_text, plain_cells
+from dragpush.tables.source import CELL_SIZE, opening_of
 
 _LONGEST_CELL = 2 * MAX_DOCUMENT_SIZE  # or an unclosed quote could draw the whole file into memory
 _SAMPLE_ROWS = 200

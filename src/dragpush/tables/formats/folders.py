@@ -5,11 +5,10 @@ from pathlib import Path
 
 from dragpush.errors import counted, listed, notices
 from dragpush.options import Reading
-from dragpush.tables.batching import batched
 from dragpush.tables.decoding import decode, encoding_of
 from dragpush.tables.extensions import FORMATS, extension_of
 from dragpush.tables.sheet import Sheet
-from dragpush.tables.source import Source
+from dragpush.tables.source import Source, batched
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from dragpush.execution.overlap import peeked
-from dragpush.tables.batching import CELL_SIZE, batched
 from dragpush.tables.decoding import Text
 from dragpush.tables.extensions import Format
 from dragpush.tables.names import is_prose
 from dragpush.tables.sheet import Sheet, plain_cells
+from dragpush.tables.source import CELL_SIZE, batched
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]|"[^"]*"\s*[,\]]))')
 _NEXT_VALUE = re.compile(r"[^\s\ufeff,]")

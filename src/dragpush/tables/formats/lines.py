@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import chain, repeat
 
-from dragpush.tables.batching import CELL_SIZE, batched, opening_of
 from dragpush.tables.decoding import Text, lines_of
 from dragpush.tables.sheet import Sheet
+from dragpush.tables.source import CELL_SIZE, batched, opening_of
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 

@@ -8,10 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dragpush.errors import DragpushError
-from dragpush.tables.batching import CELL_SIZE, batched
 from dragpush.tables.formats.arrow_cells import as_arrow
 from dragpush.tables.sheet import Sheet
-from dragpush.tables.source import Source
+from dragpush.tables.source import CELL_SIZE, Source, batched
 
 _MOST_ROWS_AT_ONCE = 1024
 _ROW_GROUP_SIZE = 2**25
