@@ -104,6 +104,13 @@ def test_the_commands_take_a_scheduler(client, run):
     result = pd.read_parquet("out/1.parquet")
     assert_array_equal(result.predicted, model.predict(result.text))
     assert "-o FOLDER/" in run("predict", "m", "in", *scheduler).error
+    best = ["--keep", model.labels[0], "--keep-top", "10%", "-o", "best/"]
+    assert run("predict", "m", "in", *best, *scheduler).status == 0
+    assert len(pd.read_parquet("best")) == round(len(TABLE) / 10)
+
+    result.assign(corrected=model.labels[0]).to_parquet("in/3.parquet")
+    outcome = run("train", "in", "--label", "label", "-o", "m", *scheduler)
+    assert 'corrections in "corrected"' in outcome.error
 
 
 def test_a_killed_worker_does_not_change_the_model(client, tmp_path):

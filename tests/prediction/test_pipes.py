@@ -48,6 +48,29 @@ def test_each_line_is_answered_before_the_next_is_sent(model, tmp_path, header, 
     assert process.returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("first", "options", "rows"),
+    [
+        ("ok,thanks\n", [], ["ok,thanks", "7,my card"]),
+        ("number,ticket_text\n", [], ["my card"]),
+        ("Nummer,Anliegen\n", ["--text", "Anliegen"], ["my card"]),
+    ],
+)
+def test_a_first_line_alone_is_a_header_only_if_it_names_a_column(
+    model, run, monkeypatch, first, options, rows
+):
+    model.save("m")
+    reader, writer = os.pipe()
+    os.write(writer, first.encode())
+    later = Timer(0.5, lambda: (os.write(writer, b"7,my card\n"), os.close(writer)))
+    with os.fdopen(reader) as pipe:
+        monkeypatch.setattr("sys.stdin", pipe)
+        later.start()
+        shown = run("predict", "m", "-", *options).out
+    later.join()
+    assert [row[-3] for row in csv.reader(shown.splitlines()[1:])] == rows
+
+
 def test_a_child_ends_when_no_one_reads_its_answers(model, tmp_path):
     model.save(tmp_path / "m")
     command = [*COMMAND, "predict", tmp_path / "m", "-", "--threads", "3"]

@@ -4,6 +4,8 @@ documentation or source."""
 import csv
 import io
 import json
+import re
+import zipfile
 from email.message import EmailMessage
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import dragpush
+from dragpush.tables.formats.open_document import write_ods
 
 TEXTS = [
     *("I was charged twice for café pods", "Refund the fee, please", "My invoice isn't right"),
@@ -294,6 +297,30 @@ def merged_cells(pairs):
     return {"a.xlsx": buffer.getvalue()}
 
 
+def merged_open_cells(pairs):
+    def row(place, text, label):
+        cell = (
+            '<table:table-cell office:value-type="string"{}><text:p>{}</text:p></table:table-cell>'
+        )
+        merged = cell.format(' table:number-rows-spanned="3"', label)
+        last = merged if place in (1, 4) else "<table:covered-table-cell/>"
+        last = last if 1 <= place <= 6 else cell.format("", label)
+        return f"<table:table-row>{cell.format('', text)}{last}</table:table-row>"
+
+    rows = "".join(row(place, *pair) for place, pair in enumerate([("text", "label"), *pairs]))
+    sheets = f'<table:table table:name="empty"></table:table><table:table table:name="b">{rows}'
+    write_ods([["text"]], plain := io.BytesIO())
+    with zipfile.ZipFile(plain) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(
+                name,
+                re.sub(
+                    "<table:table .*</table:table-row>", sheets, old.read(name).decode(), flags=re.S
+                ),
+            )
+    return {"a.ods": buffer.getvalue()}
+
+
 def message(number, text):
     mail, (subject, body) = EmailMessage(), text.split(" ", 1)
     mail["From"], mail["Subject"] = "Zoë <zoe@example.org>", subject
@@ -386,7 +413,7 @@ FOR_ONE = [
     *(argilla_by_pandas, scored_labels, survey_monkey, survey_monkey_other),
     *(prodigy_of_several_recipes, qualtrics_legacy),
     *(prodigy_binary, zendesk_json, qualtrics, single_quotes, weka_quotes, placeholders),
-    *(merged_cells, eml, maildir, mbox, pages, ris, pubmed),
+    *(merged_cells, merged_open_cells, eml, maildir, mbox, pages, ris, pubmed),
 ]
 
 

@@ -129,7 +129,7 @@ def predict(
             check_destination(target, [model, *files], option)
         # Bars would be drawn over the rows.
         with nullcontext() if emit in destinations and sys.stdout.isatty() else progress_bars():
-            batches = Batches(files, reading, eager=emit in destinations)
+            batches = Batches(files, reading, emit in destinations, text or origin.columns.text)
             counts = predict_files(
                 classifier, batches, text, request, destinations, threads, best_share
             )

@@ -19,6 +19,7 @@ from dragpush.inputs.weights import as_weights
 from dragpush.jit.arrays import Flags, Integers
 from dragpush.options import Reading
 from dragpush.storage.contents import Columns
+from dragpush.tables.columns.corrected import refuse_corrections
 from dragpush.tables.columns.extraction import Cells, Extras, extract, join_cells
 from dragpush.tables.columns.label_cells import Splitting
 from dragpush.tables.columns.watching import requiring
@@ -124,5 +125,8 @@ def _read_file(
     batches = requiring(
         filter(len, read_source(Source(file[0], reading), file[1])), columns, extras
     )
-    parts = [extract(batch, columns, extras) for batch in batches]
+    parts = []
+    for batch in batches:
+        refuse_corrections(batch, columns.label)
+        parts.append(extract(batch, columns, extras))
     return joined([texts for texts, _ in parts]), join_cells([cells for _, cells in parts])

@@ -27,14 +27,19 @@ class Batches:
     """The rows of files and folders, a few megabytes at a time. The path `-` is standard input.
 
     No batch is empty, and a file's first has `start` 0. If `eager`, a pipe's lines come at once.
+    The names of `expected` columns help to tell whether a line alone is a header.
     """
 
     def __init__(
-        self, paths: Sequence[Path], reading: Reading | None = None, eager: bool = False
+        self,
+        paths: Sequence[Path],
+        reading: Reading | None = None,
+        eager: bool = False,
+        expected: Sequence[str] = (),
     ) -> None:
         if not paths:
             raise DragpushError("Name a file with the text, such as tickets.csv.")
-        self._reading, self._eager = reading or Reading(), eager
+        self._reading, self._eager, self._expected = reading or Reading(), eager, expected
         self.paths: list[Path] = []
         self.namings: list[Naming] = []
         # Columns are chosen from the first file, so those that need a label column lead.
@@ -63,7 +68,7 @@ class Batches:
         sizes = [path.stat().st_size if path.is_file() else 0 for path in self.paths]
         done, total = 0, sum(sizes)
         for path, naming, size in zip(self.paths, self.namings, sizes, strict=True):
-            source = Source(path, self._reading, self._eager)
+            source = Source(path, self._reading, self._eager, self._expected)
             if path.is_dir() and not source.is_stdin:
                 yield from _numbered(read_folder(path, self._reading), source, naming)
                 continue
@@ -128,6 +133,6 @@ def _by_format(source: Source) -> Iterable[Sheet]:
         refuse_unread(text)
         if looks_like_fasttext(text.opening):
             return read_fasttext(text)
-        if not (reading.header or looks_delimited(text.opening)):
+        if not (reading.header or looks_delimited(text.opening, source.expected)):
             return read_plain(text)
     return read_delimited(text, tabs=named == "tsv")

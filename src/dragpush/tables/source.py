@@ -7,7 +7,7 @@ import select
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
@@ -39,8 +39,11 @@ class Source:
     An `eager` source does not wait for a full batch when a pipe pauses after a whole line.
     """
 
-    def __init__(self, path: Path, reading: Reading, eager: bool = False) -> None:
+    def __init__(
+        self, path: Path, reading: Reading, eager: bool = False, expected: Sequence[str] = ()
+    ) -> None:
         self.path, self.reading, self._eager = path, reading, eager and os.name == "posix"
+        self.expected = expected  # names of columns
         self.is_paused = False  # all that has come is read
         self.is_stdin = str(path) == "-"
         self.name = "standard input" if self.is_stdin else str(path)

@@ -1,6 +1,6 @@
 """Sheets that `predict` or `audit` wrote and a person corrected, among the files of `train`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -95,6 +95,17 @@ class CorrectedSheets:
                 'Give only that column the name "corrected".'
             )
         return typed + usual or predicted[-1:]
+
+
+def refuse_corrections(sheet: Sheet, label: Sequence[str]) -> None:
+    """For a reader that would take the `label` columns, and overlook corrections beside them."""
+    if _has_guesses(sheet) and (
+        typed := typed_columns(sheet, spellings_in(sheet, label[0]), label)
+    ):
+        raise DragpushError(
+            f'{sheet.source} has corrections in "{typed[0]}", which a cluster does not read. '
+            "Train without that file, and then give it to dragpush update."
+        )
 
 
 def typed_columns(sheet: Sheet, known: set[str], usual: Iterable[str]) -> list[str]:

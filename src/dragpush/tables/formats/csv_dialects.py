@@ -4,29 +4,35 @@ import csv
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from dragpush.options import Reading
 from dragpush.tables.decoding import lines_of
 from dragpush.tables.layout import shape_of
-from dragpush.tables.names import TEXT_NAMES, is_prose, loosely
+from dragpush.tables.names import LABEL_NAMES, TEXT_NAMES, is_prose, loosely
 from dragpush.tables.source import LONGEST_LINE
 
 _SAMPLE_ROWS = 200
 NO_SEPARATOR = "\x1f"  # a file of one column, where commas are part of the text
 
 
-def looks_delimited(text: str) -> bool:
-    """Whether the start of a file looks like a table, as against a document a line."""
+def looks_delimited(text: str, expected: Sequence[str]) -> bool:
+    """Whether the start of a file looks like a table, as against a document a line. It may have
+    the `expected` columns."""
     first_line, _, rest = text.partition("\n")
     if loosely(first_line[:100]) in TEXT_NAMES:
         return True
     separator = _separator(text, "\t,;|")
     if separator == NO_SEPARATOR or rest or "\r" in first_line.rstrip():
         return separator != NO_SEPARATOR
-    cells = first_line.split(separator)  # a line alone is a header, or else a text
+    # A line alone is a header only if it names a column. "ok,thanks" is a text.
+    cells = first_line.split(separator)
+    if {loosely(cell).strip('"') for cell in cells} & {*TEXT_NAMES, *map(loosely, expected)}:
+        return True
     is_text = any(cell.startswith(" ") or is_prose(cell) for cell in cells)
-    return not is_text or bool(TEXT_NAMES & set(map(loosely, cells)))
+    words = set(re.split(r"[\W_]+", loosely(first_line)))
+    return not is_text and bool(words & {"id", *TEXT_NAMES, *LABEL_NAMES})
 
 
 def guess_dialect(text: str, reading: Reading, tabs: bool) -> tuple[str, str, str]:

@@ -7,9 +7,12 @@ copy of its text.
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import IO
 
 from dragpush.errors import DragpushError
+from dragpush.tables.formats.open_cells import filled_cells
 
 # Or, for each, ten times the cells that are filled and 200 times the file's size.
 _MOST_CELLS, _MOST_BYTES = 10_000_000, 2**27
@@ -21,8 +24,6 @@ _COLUMN, _ROW = (
     re.compile(rb' r="[A-Z]+(\d{1,9})' + _VALUE),
 )
 _SHARED = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d{1,9})')
-_OPEN_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(\s[^>]*)?/?>")
-_REPEATS = re.compile(rb'-repeated="(\d{1,12})"')
 
 
 def check_size(stream: IO[bytes], name: str) -> None:
@@ -81,25 +82,13 @@ def _excel_sheet(stream: IO[bytes], lengths: list[int]) -> tuple[int, int, int, 
 
 
 def _open_sheets(content: bytes) -> Iterator[tuple[int, int, int, int]]:
-    """The same four figures for each sheet of an .ods file, where rows and cells can repeat."""
-    row = column = height = rows = columns = filled = text = 0
-    for found in _OPEN_TAG.finditer(content):
-        kind, attributes = found[1], found[2] or b""
-        repeats = int(count[1]) if (count := _REPEATS.search(attributes)) else 1
-        if kind == b"table":
-            yield rows, columns, filled, text
-            row = rows = columns = filled = text = 0
-        elif kind == b"table-row":
-            row, column, height = row + repeats, 0, repeats
-        else:
-            column += repeats
-            if b"value-type" in attributes:
-                rows, columns, filled = row, max(columns, column), filled + 1
-                if repeats * height > 1:
-                    end = (
-                        found.end()
-                        if attributes.endswith(b"/")
-                        else content.find(b"-cell>", found.end())
-                    )
-                    text += repeats * height * (end - found.start())
-    yield rows, columns, filled, text
+    """The same four figures for each sheet of an .ods file."""
+    for _, cells in groupby(filled_cells(content), attrgetter("sheet")):
+        rows = columns = filled = text = 0
+        for cell in cells:
+            rows, columns, filled = cell.row, max(columns, cell.column), filled + 1
+            if cell.copies > 1:
+                start, end = cell.tag.span()
+                end = end if cell.tag[0].endswith(b"/>") else content.find(b"-cell>", end)
+                text += cell.copies * (end - start)
+        yield rows, columns, filled, text

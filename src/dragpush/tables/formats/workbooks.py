@@ -20,6 +20,7 @@ from python_calamine import (
 from dragpush.errors import DragpushError, listed, notices
 from dragpush.tables.cells import as_text, flat, plain_cells
 from dragpush.tables.extensions import Format
+from dragpush.tables.formats.open_cells import merged_ranges
 from dragpush.tables.formats.workbook_limits import check_size
 from dragpush.tables.layout import Body, Record, lay_out
 from dragpush.tables.sheet import Sheet
@@ -47,7 +48,11 @@ def read_workbook(source: Source) -> Sheet:
             page = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
             grid: list[list[Any]] = page.to_python(preserve_errors=True)
             with suppress(MergedCellsNotSupported, MergedCellsNotLoaded):
-                _fill_merged(grid, page.merged_cell_ranges, page.start or (0, 0))
+                place = book.sheet_names.index(name)
+                merged = (
+                    merged_ranges(stream, place) if is_open_document else page.merged_cell_ranges
+                )
+                _fill_merged(grid, merged, page.start or (0, 0))
     except (CalamineError, BadZipFile, zlib.error, RuntimeError):
         raise DragpushError(
             f"{source.name} is damaged, has a password, or is not a workbook. "
