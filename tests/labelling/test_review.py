@@ -2,6 +2,7 @@ import csv
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dragpush
@@ -31,6 +32,14 @@ def test_marks_find_what_the_query_alone_does_not(tickets):
     marks = {row: mark == "relevant" for row, mark in labelling.marks.items()}
     assert len(marks) == 60
     assert sum(marks.values()) >= 35 > 2 * len(index.search("invoice", k=60))  # of 50
+
+
+def test_a_review_does_not_depend_on_what_lies_beside_an_empty_array(tickets):
+    labelling = dragpush.Labelling(tickets.texts, query="invoice")
+    garbage = np.full(4, np.nan, np.float32)
+    labelling._relevance._vectors = np.ndarray((270, 0), np.float32, garbage, strides=(0, 0))
+    labelling.restore({row: tickets.labels[row] == "billing" for row in range(60)})
+    assert len(labelling.next(5)) == 5
 
 
 def test_a_review_survives_a_kill_and_its_marks_train_a_model(trained):

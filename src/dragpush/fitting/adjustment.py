@@ -56,7 +56,12 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
     task = Task(len(touched), len(bias), policy.multilabel, emphasis.astype(np.float32))
 
     random, visits = np.random.default_rng(seed), np.flatnonzero(np.diff(plain.offsets))
-    level = np.einsum("t,tk->k", grid.means, table.matrix) + bias
+
+    def of_the_mean() -> Floats | float:
+        # einsum reads past the end of an empty array, and may find a NaN there.
+        return np.einsum("t,tk->k", grid.means, table.matrix) if len(touched) else 0.0
+
+    level = of_the_mean() + bias
 
     def learner(rule: AscentRule, stiffness: float, shift: float) -> Callable[[Integers], None]:
         # Dividing a term's weights by √r and multiplying its values by √r leaves every score as
@@ -73,7 +78,7 @@ def adjust(linear: Linear, block: Block, past: Past, policy: Policy, seed: int) 
         return learn
 
     def restore_level() -> None:
-        bias[:] = level - np.einsum("t,tk->k", grid.means, table.matrix)
+        bias[:] = level - of_the_mean()
 
     # The margins were learned around the scores from before the threshold.
     learn = learner(AscentRule(cost, 0.01 * margin, margin, 0.0), stiffness, policy.threshold)

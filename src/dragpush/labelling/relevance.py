@@ -43,7 +43,10 @@ class Relevance:
             meaning = meaning + weight / max(len(rows), 1) * vectors[rows].sum(axis=0)
         if min(len(relevant), len(irrelevant)) >= _ENOUGH_OF_EACH:
             words, meaning = self._classifier(words, meaning, relevant, irrelevant)
-        return np.asarray(self._index.scores(words) + np.einsum("nd,d->n", vectors, meaning))
+        scores = self._index.scores(words)
+        if len(meaning):  # einsum reads past the end of an empty array, and may find a NaN there
+            scores += np.einsum("nd,d->n", vectors, meaning)
+        return scores
 
     def _classifier(
         self, words: Row, meaning: Floats, relevant: Integers, irrelevant: Integers
