@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
-OF_PROCESSES := cli/test_process.py tables/test_limits.py server/test_label_page.py
+OF_PROCESSES := cli/test_compile.py cli/test_process.py tables/test_limits.py server/test_label_page.py server/test_page.py
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 SUITE ?= peers
 FOLDER = $(or $(CORPORA),$(error Give a folder of corpora: make $@ CORPORA=path))
 
@@ -14,11 +15,11 @@ demo: .venv/has-base
 	$(BIN)/dragpush predict $(DEMO)/tickets.dragpush $(DEMO)/inbox.csv
 
 test: .venv/has-dev
-	$(BIN)/pytest
+	$(PYTEST)
 
 # Kernels check no bounds, so their tests run again with Numba's checks on.
 test-bounds: .venv/has-dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(addprefix --ignore=tests/,$(OF_PROCESSES)) $(ARGS)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(addprefix --ignore=tests/,$(OF_PROCESSES)) $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

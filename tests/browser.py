@@ -1,34 +1,73 @@
-"""Headless Chromium."""
+"""Headless Chromium, with no network."""
 
-import html
-import json
-import os
 import re
 import shutil
-import subprocess
+from contextlib import closing
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), ""
 )
-needs_browser = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
-_FLAGS = [
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-    *(["--no-sandbox"] if os.geteuid() == 0 else []),
-]
+BLUE, ORANGE = (67, 147, 195), (230, 97, 1)  # for a label, and against it
+expect.set_options(timeout=30_000)
 
 
-def measured(page, script, folder, width=1200):
-    """What `script`, the body of an async function of `document`, returns for the page's HTML."""
-    (folder / "frame.html").write_text(
-        f'<meta charset="utf-8"><iframe width={width} srcdoc="{html.escape(page)}"></iframe>'
-        f"<script>onload = async () => document.title = JSON.stringify("
-        f"await (async document => {{ {script} }})(frames[0].document))</script>",
-        "utf-8",
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens an address. Any error in the page, or request to another host, fails the test."""
+    faults = []
+
+    def only_local(route):
+        is_local = route.request.url.startswith(("http://127.0.0.1:", "file:"))
+        faults.extend([] if is_local else [route.request.url])
+        (route.continue_ if is_local else route.abort)()
+
+    with closing(browser.new_context()) as context:
+        context.route("**", only_local)
+
+        def open_page(address, width=1200):
+            page = context.new_page()
+            page.on("pageerror", lambda error: faults.append(error))
+            page.set_viewport_size({"width": width, "height": 800})
+            page.goto(address)
+            return page
+
+        yield open_page
+    assert faults == []
+
+
+def shade_of(mark):
+    """The colour behind an element, and its opacity."""
+    *colour, opacity = re.findall(
+        r"[\d.]+", mark.evaluate("e => getComputedStyle(e).backgroundColor")
     )
-    options = [f"--user-data-dir={folder / 'profile'}", "--virtual-time-budget=5000", "--dump-dom"]
-    command = [CHROMIUM, *_FLAGS, *options, (folder / "frame.html").as_uri()]
-    shown = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    return json.loads(html.unescape(re.search("<title>(.*?)</title>", shown)[1]))
+    return tuple(map(int, colour)), float(opacity)
+
+
+def hidden_in(page):
+    """The starts of the texts that are cut off, or must be scrolled to."""
+    return page.evaluate("""[...document.querySelectorAll("body *")]
+        .filter(e => getComputedStyle(e).overflow !== "visible" && !e.closest("svg"))
+        .filter(e => e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1)
+        .map(e => e.textContent.trim().slice(0, 20))""")
+
+
+def right_end(locator):
+    """Where the last line of an element's text ends on the right."""
+    return locator.evaluate("""e => {
+        const range = document.createRange();
+        range.selectNodeContents(e);
+        const boxes = [...range.getClientRects()];
+        const last = boxes.filter(b => b.top === boxes.at(-1).top);
+        return Math.max(...last.map(box => box.right));
+    }""")

@@ -9,6 +9,7 @@ import dragpush
 from dragpush import cli
 from dragpush.inputs.stored_texts import Collector, SpilledTexts
 
+pytest_plugins = ["tests.browser"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 # For fuzzing, with --hypothesis-profile=fuzz.
 settings.register_profile(

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from dragpush.decision.answers import Answers
+from dragpush.decision.drift import Drift, Traffic
 from dragpush.decision.predictor import Predictor
 from dragpush.errors import listed, notices
 from dragpush.execution.overlap import overlapped
@@ -95,6 +96,8 @@ class Evaluation:
     accepted: Accepted | None = None
     """With `min_confidence` or `precision`: what that does to all answers, and to each label's."""
     accepted_by_label: dict[Label, Accepted] = field(default_factory=dict)
+    drift: Drift | None = None
+    """How the texts compare with those held out in training, if any were."""
 
     def as_dict(self) -> dict[str, Any]:
         """The figures in JSON's types."""
@@ -280,6 +283,7 @@ class Evaluated(NamedTuple):
 
     names: list[Label]
     evaluation: Evaluation
+    rows: int  # that were read, with or without a right answer
 
 
 def evaluate_batches(
@@ -292,7 +296,7 @@ def evaluate_batches(
 ) -> Evaluated:
     """Compare answers with labels. At the end, `spellings` renames labels new to the model."""
     known = names = predictor.names
-    evaluator, read = Evaluator(thresholds), 0
+    evaluator, read, traffic = Evaluator(thresholds), 0, Traffic()
 
     def answered(
         batch: tuple[Texts, Encoded], share: int
@@ -306,6 +310,7 @@ def evaluate_batches(
         names, truth = match_labels(labels, names)[:2]
         truth = truth.take(rows) if len(rows) < truth.documents else truth
         evaluator.add_answers(truth, answers)
+        traffic += predictor.traffic(answers.labels.ids, answers.support, texts)
         with listening(None):  # progress is that of the files, not of each batch
             for observe in observers:
                 observe(ScoredBatch(read + rows + 1, texts, names, truth, answers))
@@ -318,4 +323,4 @@ def evaluate_batches(
     check_usable(evaluator.documents, read)
     result = evaluator.evaluation(names)
     ordered = {name: result.labels[name] for name in (*known, *unknown) if name in result.labels}
-    return Evaluated(names, replace(result, labels=ordered))
+    return Evaluated(names, replace(result, labels=ordered, drift=predictor.drift(traffic)), read)

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from dragpush.decision.answers import spell_out
+from dragpush.decision.drift import Drift
 from dragpush.decision.explanation import (
     Explanation,
     contributions_to,
@@ -23,7 +24,7 @@ from dragpush.inputs.documents import Documents, as_texts
 from dragpush.inputs.labels import Label, encode_labels, find_label, rows_with_labels
 from dragpush.jit.arrays import Doubles, Floats
 from dragpush.metrics import Estimate, Evaluation, evaluate_batches
-from dragpush.options import checked
+from dragpush.options import checked, checked_threads
 from dragpush.storage.atomic import replacing
 from dragpush.storage.contents import Contents
 from dragpush.storage.model_file import FORMAT, model_bytes, model_from
@@ -37,8 +38,8 @@ class Model:
     """
 
     def __init__(self, contents: Contents) -> None:
-        self._contents = contents
-        self._predictor = Predictor(*contents[:4], contents.origin.precisions, contents.joint)
+        self._contents, held_out = contents, (contents.origin.precisions, contents.origin.baseline)
+        self._predictor = Predictor(*contents[:4], *held_out, contents.joint)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (model_bytes(self._contents),)
@@ -125,8 +126,15 @@ class Model:
         documents = as_texts(texts)
         thresholds = self._predictor.thresholds(min_confidence, precision)
         batch = documents, encode_labels(labels, len(documents))
-        threads = None if threads is None else checked("threads", threads)
-        return evaluate_batches(self._predictor, [batch], thresholds, threads).evaluation
+        return evaluate_batches(
+            self._predictor, [batch], thresholds, checked_threads(threads)
+        ).evaluation
+
+    def drift(self, texts: Documents, *, threads: int | None = None) -> Drift | None:
+        """Whether these texts differ clearly from the held-out ones; None if there were none."""
+        documents, predictor = as_texts(texts), self._predictor
+        answers = predictor.answers(documents, threads)
+        return predictor.drift(predictor.traffic(answers.labels.ids, answers.support, documents))
 
     def explain(self, text: str, label: Label | None = None) -> Explanation:
         """The words and phrases for and against the text's best label, or the one named."""

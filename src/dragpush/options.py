@@ -191,6 +191,11 @@ def checked(name: str, value: Any) -> Any:
     raise DragpushError(f"{name} must be {allowed}, not {value!r}.")
 
 
+def checked_threads(threads: Any) -> int | None:
+    """A number of threads, or None for all."""
+    return None if threads is None else checked("threads", threads)
+
+
 def _bytes_in(size: object) -> int | None:
     found = re.fullmatch(r"(\d{1,20}(?:\.\d*)?) *(?:([kmgt])(i?))?b?", str(size).strip().lower())
     if not found:

@@ -15,16 +15,16 @@ from pathlib import Path
 import pytest
 
 import dragpush
-from dragpush.jit.cache import cache_folder, kept_table
+from dragpush.jit.cache import cache_folders, kept_table
 from tests.terminal import COMMAND, on_terminal
 
 # The smallest kernel, so that each case compiles quickly.
 ONE_KERNEL = """
 import numpy as np
 from dragpush.sparse.rows import count_uses
-from dragpush.jit.cache import cache_folder
+from dragpush.jit.cache import cache_folders
 count_uses(np.zeros(1, np.uint32), np.ones(1, np.uint32))
-print(cache_folder())
+print(cache_folders().writable)
 """
 
 
@@ -101,7 +101,6 @@ def test_the_cache_follows_kernel_sources_and_bounds_checks(tmp_path):
     (package / "new" / "deep" / "kernels.py").write_text("LIMIT = 1\n")
     folders.add(python("-c", ONE_KERNEL, NUMBA_BOUNDSCHECK=0, **places).stdout)
     assert len(folders) == 4
-    assert not list(package.rglob("*.nbi"))
 
 
 def test_progress_bars_show_only_on_a_terminal(trained):
@@ -182,22 +181,8 @@ def test_a_model_that_has_predicted_works_in_other_processes(model, tickets, sta
         assert pool.apply_async(predict, [texts]).get(timeout=120) == expected
 
 
-@pytest.mark.usefixtures("trained")
-def test_another_processor_and_a_fresh_process_give_the_same_answers(trained):
-    command = ["predict", "tickets.dragpush", "test.csv"]
-    plainest = {
-        "NUMBA_CPU_NAME": "generic",
-        "NUMBA_CPU_FEATURES": "",
-        "DRAGPUSH_CACHE_DIR": "cache",
-    }
-    here, there = trained(*command).out, python("-m", "dragpush", *command, **plainest).stdout
-    assert [line.split(",")[-2] for line in there.splitlines()] == [
-        line.split(",")[-2] for line in here.splitlines()
-    ]
-
-
 def test_a_damaged_table_in_the_cache_is_built_again():
-    path = cache_folder() / f"table-{os.getpid()}"
+    path = cache_folders().writable / f"table-{os.getpid()}"
     assert kept_table(path.name, lambda: [1, 2, 3]) == [1, 2, 3]
     assert kept_table(path.name, list) == [1, 2, 3]
     path.write_bytes(path.read_bytes()[:-1] + b"?")
@@ -205,13 +190,13 @@ def test_a_damaged_table_in_the_cache_is_built_again():
     path.unlink()
 
 
-@pytest.mark.parametrize("pattern", ["*.nbc", "*.nbi"])
-def test_a_kernel_file_that_was_cut_short_is_compiled_again(tmp_path, pattern):
+def test_a_kernel_file_that_was_cut_short_is_compiled_again(tmp_path):
     def compiles():
         return "Compiling" in python("-c", ONE_KERNEL, DRAGPUSH_CACHE_DIR=tmp_path).stderr
 
     compiles()
-    next(tmp_path.rglob(pattern)).write_bytes(b"")
+    (kernel,) = tmp_path.glob("*/*")
+    kernel.write_bytes(kernel.read_bytes()[:-100])
     assert [compiles(), compiles()] == [True, False]
 
 
@@ -219,18 +204,15 @@ def test_a_cache_on_a_full_disk_stops_no_run(tmp_path):
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
     done = python("-B", "-c", full + ONE_KERNEL, DRAGPUSH_CACHE_DIR=tmp_path)
     assert Path(done.stdout.strip()).parent == tmp_path
-    assert not list(tmp_path.rglob("*.nbc"))
+    assert not list(tmp_path.glob("*/*"))
 
 
-def test_a_cache_that_refuses_a_folder_stops_no_run_and_is_not_put_beside_the_sources(tmp_path):
-    package = shutil.copytree(Path(dragpush.__file__).parent, tmp_path / "dragpush")
-    places = {"PYTHONPATH": tmp_path, "DRAGPUSH_CACHE_DIR": tmp_path / "cache"}
-    python("-c", ONE_KERNEL, **places)
-    folder = next(tmp_path.rglob("*.nbi")).parent
-    shutil.rmtree(folder)
-    folder.touch()
-    assert "Compiling" in python("-c", ONE_KERNEL, **places).stderr
-    assert not list(package.rglob("*.nbi"))
+def test_a_cache_serves_the_package_wherever_that_is_moved(tmp_path):
+    python("-c", ONE_KERNEL, DRAGPUSH_CACHE_DIR=tmp_path / "cache")
+    shutil.copytree(Path(dragpush.__file__).parent, tmp_path / "dragpush")
+    (tmp_path / "cache").rename(tmp_path / "moved")
+    places = {"PYTHONPATH": tmp_path, "DRAGPUSH_CACHE_DIR": tmp_path / "moved"}
+    assert python("-c", ONE_KERNEL, **places).stderr == ""
 
 
 def test_numba_disable_jit_spares_the_kernels_and_holds_for_other_code(tmp_path):

@@ -92,10 +92,10 @@ def test_the_command(trained, model):
     assert "password" in trained("info", "tickets.dragpush").out
 
 
-def test_highlights_share_a_contribution_among_its_places():
-    word, pair = Contribution("ab", 2.0, [(0, 2), (6, 8)]), Contribution("cd ab", -0.5, [(3, 8)])
+def test_highlights_show_a_whole_contribution_at_each_of_its_places():
+    word, pair = Contribution("ab", 2.0, [(0, 2), (6, 8)]), Contribution("cd ab", -0.4, [(3, 8)])
     stretches = Explanation("ab cd ab!", "x", 1.0, 1.5, 0.0, [word, pair]).highlights()
-    assert stretches == [("ab", 1.0), (" ", 0.0), ("cd ", -0.5), ("ab", 0.5), ("!", 0.0)]
+    assert stretches == [("ab", 1.0), (" ", 0.0), ("cd ", -0.2), ("ab", 0.8), ("!", 0.0)]
 
 
 def test_a_character_that_folds_to_a_repeated_token_stands_once():

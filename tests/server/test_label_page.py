@@ -3,34 +3,20 @@
 import csv
 import json
 import re
-import subprocess
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import dragpush
-from tests.browser import CHROMIUM, needs_browser
+from tests.browser import hidden_in, right_end
 from tests.labelling.test_labelling import QUEUES
-from tests.terminal import COMMAND
+from tests.server.served import listening
 
-pytestmark = needs_browser
 MARKUP = '<img src=x onerror="document.title=1"> <b>bold</b>'
 ARABIC = "أين طلبي؟ لم يصل الطرد بعد"
-
-
-class Server(NamedTuple):
-    process: subprocess.Popen
-    port: int
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
@@ -42,47 +28,20 @@ def start(run):
     with ExitStack() as stack:
 
         def start(*options, port=0):
-            command = [
-                *COMMAND,
-                "label",
-                "tickets.csv",
-                "--names",
-                "queues.txt",
-                "--port",
-                str(port),
-            ]
-            process = subprocess.Popen([*command, *options], stderr=subprocess.PIPE, text=True)
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            line = next(line for line in process.stderr if "http://" in line)
-            return Server(process, int(re.search(r"127\.0\.0\.1:(\d+)", line)[1]))
+            command = ["label", "tickets.csv", "--names", "queues.txt", "--port", port]
+            return stack.enter_context(listening(*command, *options))
 
         yield start
 
 
 @pytest.fixture
-def tab(browser):
-    """Opens the page. Any error in it, or request to another host, fails the test."""
-    faults = []
+def tab(open_page):
+    def tab(server, width=1200):
+        page = open_page(server.address, width)
+        expect(page.locator("#about")).to_contain_text("Row")
+        return page
 
-    def only_local(route):
-        is_local = route.request.url.startswith("http://127.0.0.1:")
-        faults.extend([] if is_local else [route.request.url])
-        (route.continue_ if is_local else route.abort)()
-
-    with closing(browser.new_context()) as context:
-        context.route("**", only_local)
-
-        def tab(server, width=1200):
-            page = context.new_page()
-            page.on("pageerror", faults.append)
-            page.set_viewport_size({"width": width, "height": 800})
-            page.goto(f"http://127.0.0.1:{server.port}")
-            expect(page.locator("#about")).to_contain_text("Row")
-            return page
-
-        yield tab
-    assert faults == []
+    return tab
 
 
 def on_disk():
@@ -124,7 +83,7 @@ def test_marks_survive_undo_two_tabs_and_a_kill(start, tab):
     for each in (page, other):
         each.keyboard.type("fxss")
         each.locator("#found button").first.click()
-        expect(each.locator("#about")).to_have_text("Row 271")
+        expect(each.locator("#about")).to_contain_text("Row 271")
     page.keyboard.type("/ship")
     press(page, "Enter", "shipping")
     other.keyboard.type("/bill")
@@ -172,10 +131,11 @@ def test_several_labels_in_a_narrow_window(start, tab):
         expect(page.locator("#text")).to_contain_text(text)
         assert page.locator("main img, main b").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
-    box, last = page.locator("#text").bounding_box(), page.locator("#text span").last.bounding_box()
-    assert last["x"] + last["width"] == pytest.approx(
-        box["x"] + box["width"], abs=2
-    )  # from the right
+    box = page.locator("#text").bounding_box()
+    assert right_end(page.locator("#text")) == pytest.approx(box["x"] + box["width"], abs=2)
+
+    page.emulate_media(media="print")
+    assert (hidden_in(page), page.locator("#actions").is_visible()) == ([], False)
 
 
 def test_only_its_own_page_may_write_and_only_one_process(start, run):

@@ -1,39 +1,18 @@
-import json
-import re
-import subprocess
+import hashlib
+import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from http.client import HTTPConnection
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
-from tests.browser import measured, needs_browser
-from tests.terminal import COMMAND
+from tests.server.served import serving
 
 
 @pytest.fixture(scope="module")
 def ask(model, tmp_path_factory):
-    path = tmp_path_factory.mktemp("served") / "m"
-    model.save(path)
-    command = [*COMMAND, "serve", path, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        line = next(line for line in process.stderr if "Serving" in line)
-        port = int(re.search(r"http://127\.0\.0\.1:(\d+)", line)[1])
-
-        def ask(route, body=None, **headers):
-            data = json.dumps(body) if isinstance(body, dict) else body
-            with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-                connection.request("GET" if body is None else "POST", route, data, headers)
-                response = connection.getresponse()
-                is_json, text = (
-                    "json" in response.getheader("content-type"),
-                    response.read().decode(),
-                )
-                return response.status, json.loads(text) if is_json else text
-
-        ask.port = port
-        yield ask
-        process.terminate()
+    with serving(model, tmp_path_factory.mktemp("served") / "m") as server:
+        yield server
 
 
 def test_parallel_requests_get_the_models_own_answers(ask, model, tickets):
@@ -98,21 +77,6 @@ def test_a_port_in_use_is_one_line(ask, trained):
     assert "Try another --port" in trained("serve", "tickets.dragpush", "--port", ask.port).error
 
 
-@needs_browser
-def test_the_page_shows_the_answer_and_keeps_markup_as_text(ask, tmp_path):
-    typed = "<img src=x> charged twice"
-    # The frame is a file, so it gets the server's real answers through a stand-in for fetch.
-    answers = {route: ask(f"/{route}", {"texts": [typed]})[1] for route in ("predict", "explain")}
-    script = f"""const answers = {json.dumps(answers)}, box = document.getElementById("text");
-        frames[0].fetch = async route => ({{ ok: true, json: async () => answers[route] }});
-        box.value = {json.dumps(typed)};
-        box.dispatchEvent(new Event("input"));
-        await new Promise(done => setTimeout(done, 500));
-        return ["verdict", "words"].map(id => document.getElementById(id).textContent)"""
-    verdict, words = measured(ask("/")[1], script, tmp_path)
-    assert (verdict.startswith("billing ("), words) == (True, typed)
-
-
 @pytest.mark.parametrize("route", ["/predict", "/explain"])
 def test_half_an_emoji_does_not_fail_its_batch(ask, route):
     status, answer = ask(route, {"texts": ["my parcel \ud83d", "😀 \\ud83d parcel"]})
@@ -120,3 +84,57 @@ def test_half_an_emoji_does_not_fail_its_batch(ask, route):
         200,
         ["shipping"] * 2,
     )
+
+
+def metrics_of(server):
+    families = text_string_to_metric_families(server("/metrics")[1])
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+def test_health_and_metrics_follow_the_traffic(model, new_tickets, tmp_path):
+    label = 'say "bill"\\\n'
+    model = model.rename({"billing": label})
+    with serving(model, tmp_path / "live.dragpush") as server:
+        checksum = hashlib.sha256((tmp_path / "live.dragpush").read_bytes()).hexdigest()
+        (tmp_path / "live.dragpush").write_text("replaced since")
+        health = server("/health")[1]
+        assert (health["model"], health["checksum"]) == ("live.dragpush", checksum)
+
+        server("/predict", {"texts": [*new_tickets.texts, *[" "] * 99], "min_confidence": 1})
+        server("/predict", b"{")
+        server("/try", {"texts": ["где"] * 99})
+        found = metrics_of(server)
+        assert [found[f"dragpush_{name}_total",] for name in ("texts", "withheld")] == [159, 60]
+        given = model.predict(new_tickets.texts)
+        assert found["dragpush_labels_total", model.labels[1]] == given.count(model.labels[1]) > 0
+        for status in ("200", "422"):
+            assert found["dragpush_request_seconds_count", "/predict", status] == 1
+        drift = server("/health")[1]["drift"]
+        assert (drift["texts"], drift["detected"]) == (60, False)
+
+        # Only the latest thousand count, so drift comes and goes.
+        for texts, drifts in ((["где мой заказ"] * 60, True), (new_tickets.texts, False)):
+            for _ in range(34):
+                server("/predict", {"texts": texts})
+            assert metrics_of(server)["dragpush_drift", "words"] == drifts
+            assert server("/health")[1]["drift"]["detected"] == drifts
+        server.process.terminate()
+        said = [line for line in server.process.stderr if "drift" in line.lower()]
+        assert ("Drift:" in said[0], "No drift" in said[-1]) == (True, True)
+
+
+def test_sigterm_lets_a_request_finish_and_waits_for_no_stalled_client(model, tmp_path):
+    body = b'{"texts": ["I was charged twice"]}'
+    head = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
+    with (
+        serving(model, tmp_path / "m") as server,
+        socket.create_connection(("127.0.0.1", server.port)) as slow,
+        socket.create_connection(("127.0.0.1", server.port)) as stalled,
+    ):
+        for client in (slow, stalled):
+            client.sendall(head + b"Content-Length: %d\r\n\r\n" % len(body))
+            assert b"100 Continue" in client.recv(1000)
+        server.process.send_signal(signal.SIGTERM)
+        slow.sendall(body)
+        assert b"billing" in b"".join(iter(lambda: slow.recv(1000), b""))
+        assert (server.process.wait(timeout=30), server.process.stderr.read()) == (0, "")

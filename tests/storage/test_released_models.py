@@ -23,5 +23,7 @@ def test_it_opens_whole_and_answers_as_it_did(path):
     assert model.predict(then["texts"]) == then["predicted"]
     assert_allclose(model.predict_proba(then["texts"])[:, :6], then["probabilities"], atol=1e-5)
     assert model.info()["options"].items() >= then["options"].items()
+    drift = model.drift(then["texts"] * 4)
+    assert (drift and drift.unfamiliar) == then.get("unfamiliar")
     label = ["a new label"] if model.multilabel else "a new label"
     assert model.update(["zebra crossing"], [label]).predict("zebra crossing") == label

@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 from dragpush.cli import (
     audit,
     compare,
+    compile,
     evaluate,
     example,
     explain,
@@ -54,6 +55,7 @@ _COMMANDS: list[Callable[..., None]] = [
     review.review,
     info.info,
     serve.serve,
+    compile.compile,
     example.example,
 ]
 for place, command in enumerate(_COMMANDS):

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from dragpush.cli import parameters
 from dragpush.cli.quality import accepted_table, change_lines, coverage_table
-from dragpush.cli.terminal import aligned, progress_bars, show
+from dragpush.cli.terminal import aligned, one_line, progress_bars, show
 from dragpush.errors import listed, notices
 
 
@@ -39,13 +39,13 @@ def evaluate(
         report: Also write one HTML page with plots, confusions and the worst mistakes.
         against: Also show what got better and worse since this model.
     """
-    from dragpush.evaluation.streams import Changes, evaluate_rows
+    from dragpush.evaluation.streams import Changes, Places, evaluate_rows
     from dragpush.model import load, predictor_of
     from dragpush.storage.atomic import replacing
     from dragpush.tables.outputs import check_kind
     from dragpush.tables.reading import Batches
 
-    classifier, page = load(model), None
+    classifier, page, places = load(model), None, Places()
     least = parameters.min_confidences(min_confidence)
     thresholds = predictor_of(classifier).thresholds(least, precision)
     changes = Changes(load(against), threads) if against else None
@@ -55,15 +55,17 @@ def evaluate(
         check_kind(report, "a page", [model, *files, *filter(None, [against])], "--report")
         page = Report(classifier)
     with progress_bars():
-        batches, observers = Batches(files, reading), [each.add for each in (changes, page) if each]
+        batches = places.watching(Batches(files, reading))
+        observers = [each.add for each in (changes, page) if each]
         evaluated = evaluate_rows(
             classifier, batches, text, label, label_separator, thresholds, threads, observers
         )
     result, moved = evaluated.evaluation, changes.summary(evaluated) if changes else None
     if report and page:
         title = f"{model.name} on {listed(file.name for file in files)}"
+        html = page.page(evaluated, title, places.locate, moved, against.name if against else "")
         with replacing(report) as stream:
-            stream.write(page.page(evaluated, title).encode(errors="replace"))
+            stream.write(html.encode(errors="replace"))
         notices.warning("Wrote %s.", report)
     if as_json:
         show(json.dumps(result.as_dict() | ({"against": moved} if moved else {}), indent=2))
@@ -85,3 +87,5 @@ def evaluate(
     show(*accepted_table(result))
     if moved:
         show(*change_lines(moved, result, classifier.multilabel))
+    if result.drift:
+        show("", one_line(result.drift))

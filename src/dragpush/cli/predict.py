@@ -19,7 +19,7 @@ from dragpush.cli.terminal import (
     show,
 )
 from dragpush.errors import DragpushError, counted, notices
-from dragpush.options import Reading, checked
+from dragpush.options import Reading, checked_threads
 
 
 def predict(
@@ -86,7 +86,7 @@ def predict(
             "them, and no --min-confidence or --precision."
         )
     best_share = None if keep_top is None else _share(keep_top)
-    threads = None if threads is None else checked("threads", threads)
+    threads = checked_threads(threads)
     to_folder = bool(output and (output.endswith(("/", os.sep)) or Path(output).is_dir()))
     if scheduler and not to_folder:
         raise DragpushError("With --scheduler, each worker writes its own files. Add -o FOLDER/.")
@@ -101,7 +101,7 @@ def predict(
             "Nothing has measured this model: its confidence ranks, but is no probability."
         )
     if say:
-        columns, _, unknown = predictions(classifier, as_texts(say), request, threads)
+        columns, _, unknown, _ = predictions(classifier, as_texts(say), request, threads)
         show(*map(one_line, sentences(columns)))
         _notice_unknown(unknown)
         return
@@ -142,6 +142,8 @@ def predict(
     if counts.skipped:
         notices.warning("Skipped %s in all.", counted(counts.skipped, "bad row"))
     _notice_unknown(counts.unknown)
+    if (drift := predictor_of(classifier).drift(counts.traffic)) and drift.detected:
+        notices.warning("%s To see how good the answers are, label a sample and evaluate.", drift)
 
 
 def _share(given: str) -> float:

@@ -1,10 +1,16 @@
 """dragpush serve"""
 
+import hashlib
+import os
+import signal
 import socket
+import threading
 from typing import Any
 
 from dragpush.cli.parameters import ModelFile
 from dragpush.errors import DragpushError, notices
+
+_GRACE_SECONDS = 3.5  # for requests under way, once the process is told to stop
 
 
 def serve(model: ModelFile, /, *, host: str = "127.0.0.1", port: int = 8000) -> None:
@@ -19,12 +25,19 @@ def serve(model: ModelFile, /, *, host: str = "127.0.0.1", port: int = 8000) -> 
         port: 0 takes any free one.
     """
     require_extra("serve")
-    from dragpush.model import load
-    from dragpush.server import create_app
+    from dragpush.model import Model
+    from dragpush.server.serving import create_app
+    from dragpush.storage.model_file import model_from
 
-    classifier = load(model)
-    classifier.explain("load the kernels before the first request")
-    app = create_app(classifier, local_only=host in ("127.0.0.1", "localhost", "::1"))
+    with model.open("rb") as file:  # once, so that the checksum is that of the model in memory
+        classifier = Model(model_from(file, str(model)))
+        file.seek(0)
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    for use in (classifier.explain, classifier.predict):
+        use("load the kernels before the first request")
+    classifier.predict("", min_confidence=0)
+    name = os.fsencode(model.name).decode(errors="replace")
+    app = create_app(classifier, name, checksum, host in ("127.0.0.1", "localhost", "::1"))
     listener, address = listen(host, port)
     notices.warning("Serving on %s (Ctrl-C stops it).", address)
     run_app(app, listener)
@@ -33,7 +46,8 @@ def serve(model: ModelFile, /, *, host: str = "127.0.0.1", port: int = 8000) -> 
 def require_extra(command: str) -> None:
     """Say how to install the server's libraries, if they are missing."""
     try:
-        import fastapi  # noqa: F401
+        import fastapi_offline  # noqa: F401
+        import prometheus_client  # noqa: F401
         import uvicorn  # noqa: F401
     except ModuleNotFoundError:
         raise DragpushError(
@@ -57,7 +71,24 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def run_app(app: Any, listener: socket.socket) -> None:
-    """Answer requests until the process is told to stop."""
+    """Answer requests until the process is told to stop. To a server, SIGTERM is no failure."""
     import uvicorn
 
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+    from dragpush.storage.atomic import remove_drafts
+
+    def give_up(number: int) -> None:
+        remove_drafts()
+        os._exit(0 if number == signal.SIGTERM else 128 + number)
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: Any) -> None:
+            # Neither a stalled client nor a long prediction may hold the process up.
+            deadline = threading.Timer(_GRACE_SECONDS, give_up, [sig])
+            deadline.daemon = True
+            deadline.start()
+            super().handle_exit(sig, frame)
+
+    signal.set_wakeup_fd(-1)  # other commands get less time
+    server = Server(uvicorn.Config(app, log_level="warning", access_log=False))
+    signal.signal(signal.SIGTERM, server.handle_exit)  # uvicorn raises it again once it has stopped
+    server.run([listener])

@@ -7,7 +7,8 @@ import numpy as np
 
 from dragpush.decision.probabilities import Calibration, Usual, calibrated
 from dragpush.decision.scoring import NO_ANSWER, Scored
-from dragpush.jit.arrays import Doubles, Flags, Ids, Integers, single, unsigned
+from dragpush.features.usage import SUPPORT
+from dragpush.jit.arrays import Doubles, Flags, Floats, Ids, Integers, single, unsigned
 from dragpush.jit.kernel import allocating_kernel, loop
 from dragpush.sparse.id_lists import IdLists, join_lists
 from dragpush.sparse.ranking import positions_of_largest
@@ -34,6 +35,7 @@ class Answers(NamedTuple):
     labels: IdLists  # best first
     probabilities: Doubles  # of each of those labels
     confidence: Doubles  # for each document; NaN if it has no known word
+    support: Floats  # for each document, the share of it that training vouches for
 
     def reach(self, thresholds: Doubles | None) -> Flags:
         """For each label given, whether its probability reaches its threshold."""
@@ -48,7 +50,8 @@ class Answers(NamedTuple):
         """The answers for these documents."""
         places = self.labels._replace(ids=np.arange(len(self.labels.ids), dtype=np.uint32))
         chosen = places.take(rows).ids
-        return Answers(self.labels.take(rows), self.probabilities[chosen], self.confidence[rows])
+        each = self.confidence[rows], self.support[rows]
+        return Answers(self.labels.take(rows), self.probabilities[chosen], *each)
 
 
 def join_answers(parts: list[Answers]) -> Answers:
@@ -59,6 +62,7 @@ def join_answers(parts: list[Answers]) -> Answers:
         join_lists([part.labels for part in parts]),
         np.concatenate([[], *(part.probabilities for part in parts)]),
         np.concatenate([[], *(part.confidence for part in parts)]),
+        np.concatenate([np.zeros(0, np.float32), *(part.support for part in parts)]),
     )
 
 
@@ -70,8 +74,8 @@ def probabilities_of(scored: Scored, policy: Policy) -> Doubles:
 def answer(scored: Scored, policy: Policy, table: Doubles | None = None, k: int = 0) -> Answers:
     """The labels that `choose` gives, with their probabilities. `table` saves calibrating again."""
     table = probabilities_of(scored, policy) if table is None else table
-    offsets, ids, *sureness = answer_arrays(scored, policy, table.ravel(), k)
-    return Answers(IdLists(offsets, ids), *sureness)
+    arrays = answer_arrays(scored, policy, table.ravel(), k)
+    return Answers(IdLists(*arrays[:2]), *arrays[2:])
 
 
 def spell_out(lists: tuple[Integers, Ids], names: list[Any], multilabel: bool) -> list[Any]:
@@ -107,12 +111,13 @@ def choose(scored: Scored, policy: Policy, k: int) -> tuple[Integers, Ids]:
 @allocating_kernel
 def answer_arrays(
     scored: Scored, policy: Policy, table: Doubles, k: int
-) -> tuple[Integers, Ids, Doubles, Doubles]:
+) -> tuple[Integers, Ids, Doubles, Doubles, Floats]:
     """The arrays of `Answers`, from a flat table of probabilities."""
     offsets, ids = choose(scored, policy, k)
-    out = Answers(IdLists(offsets, ids), np.empty(len(ids)), np.empty(len(scored.best)))
-    _look_up_probabilities(scored.best, table, len(policy.priors), out)
-    return offsets, ids, out.probabilities, out.confidence
+    confidence, support = np.empty(len(scored.best)), np.empty(len(scored.best), np.float32)
+    out = Answers(IdLists(offsets, ids), np.empty(len(ids)), confidence, support)
+    _look_up_probabilities(scored, table, len(policy.priors), out)
+    return offsets, ids, out.probabilities, confidence, support
 
 
 @loop
@@ -131,9 +136,10 @@ def _choose_each(scored: Scored, policy: Policy, k: int, most: int, out: IdLists
 
 
 @loop
-def _look_up_probabilities(best: Integers, table: Doubles, labels: int, out: Answers) -> None:
+def _look_up_probabilities(scored: Scored, table: Doubles, labels: int, out: Answers) -> None:
+    best = scored.best
     for index in range(len(best)):
         confidence = np.nan if best[index] == NO_ANSWER else 1 - table[index * labels + best[index]]
         for place in range(out.labels.offsets[index], out.labels.offsets[index + 1]):
             confidence = out.probabilities[place] = table[index * labels + out.labels.ids[place]]
-        out.confidence[index] = confidence
+        out.confidence[index], out.support[index] = confidence, scored.evidence[index, SUPPORT]

@@ -19,6 +19,7 @@ from dragpush.sparse.table import Linear, Table
 from dragpush.text.scanning import Span, located_tokens
 
 _COMMON_TERMS = 20_000  # among which the strongest are sought
+_FAINTEST = 0.005  # contribution that is worth naming
 
 
 class Contribution(msgspec.Struct, gc=False):
@@ -55,7 +56,8 @@ class Explanation(msgspec.Struct, frozen=True):
         """The whole text in stretches, each with its weight as a share of the largest."""
         spans = [each.spans for each in self.contributions]
         sizes = np.fromiter(map(len, spans), np.int64, len(spans))
-        values = (np.array([each.value for each in self.contributions]) / sizes).repeat(sizes)
+        # Each place of a word shows its whole contribution, or a repeated one would look minor.
+        values = np.array([each.value for each in self.contributions]).repeat(sizes)
         ends = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64)
         # A weight is added where its span starts, and taken away where it stops.
         steps = np.bincount(ends, (values[:, None] * (1, -1)).ravel(), len(self.text) + 1)
@@ -65,18 +67,24 @@ class Explanation(msgspec.Struct, frozen=True):
         stretches = [self.text[a:b] for a, b in pairwise([*starts.tolist(), len(self.text)])]
         return list(zip(stretches, (tenths[starts] / 10).tolist(), strict=True))
 
-    def __str__(self) -> str:
-        def strongest(contributions: list[Contribution], sign: int) -> str:
-            chosen = [each for each in contributions[:8] if sign * each.value > 0.005]
-            return ", ".join(f"{' '.join(c.text.split())} {c.value:+.2f}" for c in chosen) or "none"
+    def strongest(self, k: int = 8) -> tuple[list[Contribution], list[Contribution]]:
+        """Up to k contributions that speak most for the label, and k that speak most against it."""
+        return (
+            [each for each in self.contributions[:k] if each.value > _FAINTEST],
+            [each for each in self.contributions[::-1][:k] if each.value < -_FAINTEST],
+        )
 
+    def __str__(self) -> str:
         if self.label is None:
             return "No label: the text has no word that the model knows."
+        favouring, opposing = (
+            ", ".join(f"{' '.join(c.text.split())} {c.value:+.2f}" for c in side) or "none"
+            for side in self.strongest()
+        )
         return (
             f"{self.label} ({min(self.confidence or 0, 0.99):.0%}): score {self.score:.2f}, of "
             f"which the bias is {self.bias:+.2f}\n"
-            f"for: {strongest(self.contributions, 1)}\n"
-            f"against: {strongest(self.contributions[::-1], -1)}"
+            f"for: {favouring}\nagainst: {opposing}"
         )
 
 
@@ -93,7 +101,7 @@ def contributions_to(
     credit: Any = np.bincount(firsts, shares * single, len(spans))
     counts, bias = np.bincount(firsts[single], minlength=len(spans)), float(linear.bias[label])
     if meaning and len(spans):
-        extra, is_read = _credited(meaning, spans)
+        extra, is_read = _credited(meaning, spans, tokens.keys)
         credit, counts = credit + extra, counts + is_read
     elif meaning:  # of stop words alone
         bias += meaning.total
@@ -119,15 +127,21 @@ def meaning_for(label: int, text: str, embedding: Embedding, table: Table) -> Me
     return Meaning(float((vector - embedding.mean) @ weights), values, spans)
 
 
-def _credited(meaning: Meaning, spans: Integers) -> tuple[Doubles, Flags]:
+def _credited(meaning: Meaning, spans: Integers, keys: Keys) -> tuple[Doubles, Flags]:
     """Each word's part of the meaning, and whether the encoder read it. A token's value goes to
     the word in which it ends. What is left, as from the marks around a text, is shared evenly."""
     starts, stops = meaning.spans.T
     owners = np.searchsorted(spans[:, 1], stops).clip(max=len(spans) - 1)
     inside = (starts < stops) & (spans[owners, 0] < stops) & (stops <= spans[owners, 1])
-    credit = np.bincount(owners[inside], meaning.values[inside], len(spans))
+    credit = np.bincount(owners[inside], meaning.values[inside], len(spans)).astype(np.float64)
     is_read = np.bincount(owners[inside], minlength=len(spans)) >= inside.any()
-    return credit + is_read * (meaning.total - credit.sum()) / is_read.sum(), is_read
+    # Every token also carries the sense of the whole text. A repeated word gets that part once, or
+    # "the" would outweigh the words that decide.
+    _, words, repeats = np.unique(keys[is_read], return_inverse=True, return_counts=True)
+    common = np.median(np.bincount(words, credit[is_read]) / repeats)
+    credit[is_read] -= common * (1 - 1 / repeats[words])
+    credit[is_read] += (meaning.total - credit.sum()) / (len(repeats) * repeats[words])
+    return credit, is_read
 
 
 def _grouped(

@@ -18,6 +18,7 @@ from dragpush.decision.answers import (
     probabilities_of,
 )
 from dragpush.decision.cascade import Gate, Joint, in_doubt, second_look
+from dragpush.decision.drift import Baseline, Drift, Traffic, without_blanks
 from dragpush.decision.probabilities import calibrated
 from dragpush.decision.scoring import Scored, score
 from dragpush.decision.thresholds import MinConfidence, Precisions, thresholds_for
@@ -30,7 +31,7 @@ from dragpush.inputs.texts import TextBlock, one_text
 from dragpush.jit.arrays import Doubles, Flags, Floats, Ids, Integers
 from dragpush.jit.bundle import Bundle, bound
 from dragpush.jit.kernel import allocating_kernel
-from dragpush.options import checked
+from dragpush.options import checked_threads
 from dragpush.sparse.id_lists import IdLists, join_lists
 from dragpush.sparse.table import Linear
 from dragpush.text.folding import fold
@@ -55,11 +56,12 @@ class Predictor:
         linear: Linear,
         policy: Policy,
         precisions: Precisions,
+        baseline: Baseline | None,
         joint: Joint | None,
     ) -> None:
         self.names, self._featurizer, self._linear = labels, featurizer, linear
         self._policy, self.multilabel, self._precisions = policy, policy.multilabel, precisions
-        self._joint = joint
+        self._baseline, self._joint = baseline, joint
         self._knowledge = known = featurizer.knowledge()
         gate = joint.gate if joint else Gate()
         self._compiled = _Compiled(
@@ -84,8 +86,8 @@ class Predictor:
     def answers(self, texts: Documents, threads: int | None) -> Answers:
         """Each text's labels, with their probabilities."""
         if few := self._few(texts, threads):
-            offsets, ids, probabilities, confidence = self._compiled[_answer_few](*few)
-            return Answers(IdLists(offsets, ids), probabilities, confidence)
+            offsets, ids, probabilities, confidence, support = self._compiled[_answer_few](*few)
+            return Answers(IdLists(offsets, ids), probabilities, confidence, support)
         return join_answers(self.map_scores(answer, texts, threads))
 
     def misses(self, texts: Documents, labels: Encoded, threads: int | None) -> Flags:
@@ -137,7 +139,7 @@ class Predictor:
         knowledge = self._knowledge
         if not (calibrates or self._joint):
             knowledge = knowledge._replace(support=knowledge.support[:0])
-        workers = None if threads is None else checked("threads", threads)
+        workers = checked_threads(threads)
 
         def work(block: TextBlock) -> Result:
             rows = self._featurizer.transform(block)
@@ -154,6 +156,18 @@ class Predictor:
         results = map_in_order(lambda span: work(documents.block(span)), spans, workers)
         return list(tracked("Predicting", results, len(spans)))
 
+    def traffic(self, labels: Ids, support: Floats, texts: Documents | None = None) -> Traffic:
+        """What `drift` needs to know of some answers. Given the texts, it omits blank ones."""
+        if self._baseline is None:
+            return Traffic()
+        return self._baseline.traffic(
+            labels, support if texts is None else without_blanks(support, texts)
+        )
+
+    def drift(self, traffic: Traffic) -> Drift | None:
+        """How the traffic compares with the held-out texts; None if there were none."""
+        return self._baseline.drift(traffic, self.names) if self._baseline else None
+
     def threads_for(self, share: int, threads: int | None) -> int | None:
         """For one of a stream's batches: its `share`, unless an encoder makes it too long a job."""
         return threads if self._joint else share
@@ -167,7 +181,7 @@ class Predictor:
         return len(in_doubt(scored, table, self._joint.gate)) > 0
 
     def _pairs(self, parts: list[Answers]) -> list[Pairs]:
-        (offsets, ids), shares, _ = join_answers(parts)
+        (offsets, ids), shares = join_answers(parts)[:2]
         pairs = list(zip([self.names[at] for at in ids.tolist()], shares.tolist(), strict=True))
         return [pairs[start:stop] for start, stop in pairwise(offsets.tolist())]
 
@@ -228,7 +242,7 @@ def _answer_few(bundle: Bundle, data: bytes, sizes: bytes, k: int) -> Any:
 @allocating_kernel
 def _rank_few(bundle: Bundle, data: bytes, sizes: bytes, k: int) -> Any:
     # Python gets short lists sooner than it gets arrays.
-    offsets, ids, shares, _ = _answer_few(bundle, data, sizes, k)
+    offsets, ids, shares, _, _ = _answer_few(bundle, data, sizes, k)
     return [
         [(ids[place], shares[place]) for place in range(offsets[text], offsets[text + 1])]
         for text in range(len(offsets) - 1)

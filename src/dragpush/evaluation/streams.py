@@ -1,7 +1,10 @@
 """`evaluate` on a stream of rows from files, and what changed since an older model."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from os.path import commonpath, relpath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +15,7 @@ from dragpush.inputs.texts import Texts
 from dragpush.jit.arrays import Doubles, Integers
 from dragpush.metrics import Evaluated, Evaluator, ScoredBatch, evaluate_batches
 from dragpush.model import Model, contents_of, predictor_of
-from dragpush.options import checked
+from dragpush.options import checked_threads
 from dragpush.tables.columns.extraction import NO_EXTRAS, label_cells_of, only_labels, texts_of
 from dragpush.tables.columns.label_cells import RunningSplit, uses_of, usual_spellings
 from dragpush.tables.datasets import splitting_for, with_labels
@@ -30,7 +33,7 @@ def evaluate_rows(
     observers: Sequence[Callable[[ScoredBatch], None]] = (),
 ) -> Evaluated:
     """Evaluate the model on these text and label columns of each batch."""
-    contents, threads = contents_of(model), None if threads is None else checked("threads", threads)
+    contents, threads = contents_of(model), checked_threads(threads)
     _, columns, batches = with_labels(batches, text, label, NO_EXTRAS, contents.origin.columns)
     split = RunningSplit(columns.label[0], splitting_for(contents, separator))
     uses: Counter[Label] = Counter()
@@ -53,6 +56,28 @@ def evaluate_rows(
 
     predictor = predictor_of(model)
     return evaluate_batches(predictor, labelled(), thresholds, threads, observers, spellings)
+
+
+class Places:
+    """Tells the file of a row that is numbered among the rows of all files."""
+
+    def __init__(self) -> None:
+        self._files: list[tuple[int, str]] = []  # each with the number of rows before it
+
+    def watching(self, batches: Iterable[Sheet]) -> Iterator[Sheet]:
+        """The batches, as they are."""
+        rows = 0
+        for batch in batches:
+            if not batch.start:
+                self._files.append((rows, batch.source))
+            rows += len(batch)
+            yield batch
+
+    def locate(self, number: int) -> tuple[str, int]:
+        """The file, without the folders that all share, and the row in it. Rows count from 1."""
+        before, file = self._files[bisect(self._files, (number, "")) - 1]
+        shared = commonpath([Path(name).absolute().parent for _, name in self._files])
+        return relpath(file, shared), number - before
 
 
 class Changes:

@@ -8,13 +8,16 @@ from typing import cast
 
 import numpy as np
 
+from dragpush.decision.answers import choose
 from dragpush.decision.cascade import Joint
+from dragpush.decision.drift import baseline_of
 from dragpush.decision.thresholds import Precisions
 from dragpush.errors import counted, notices
 from dragpush.execution.partitions import Partitions
 from dragpush.execution.threads import both
 from dragpush.features.corpus import Corpus
 from dragpush.features.featurizer import Featurizer
+from dragpush.features.usage import SUPPORT
 from dragpush.fitting.calibration import Calibrated, calibrate, estimate_of
 from dragpush.fitting.compaction import compact, compact_featurizer, largest_that_fits
 from dragpush.fitting.gating import choose_gate
@@ -64,19 +67,19 @@ def assemble(
     (words, (estimate, precisions)), (losses, featurizer) = both(judge, shrink, options.threads)
     learned.linear.bias[:] += losses
 
-    joint = use = None
+    joint, use, final = None, None, words
     if vectors and (fitted := fit_joint(trainer, learned, words, vectors)):
         embedding, (weighed, linear, *_), calibrated, enough_support = fitted
         linear.bias[:] += compact(weighed, linear.table, documents, learned.options)
-        gate, cascade, share = choose_gate(words, calibrated, examples, learned.held_out)
+        gate, final, share = choose_gate(words, calibrated, examples, learned.held_out)
         joint = Joint(embedding, linear, calibrated.policy, gate, enough_support)
         use = EncoderUse(estimate, share) if estimate else None
-        estimate, precisions = measure(cascade)
+        estimate, precisions = measure(final)
 
     recorded = {name: value for name, value in asdict(learned.options).items() if name != "threads"}
     recorded["encoder"] = joint and joint.embedding.encoder.settings.name
     support = np.bincount(examples.labels.ids).tolist()
-    measured = examples.context.measured
+    measured, given = examples.context.measured, choose(final.held_out, final.policy, 0)[1]
     origin = Origin(
         VERSION,
         unicodedata.unidata_version,
@@ -89,6 +92,7 @@ def assemble(
         encoder=use,
         guessed=guessed,
         chosen=0 if measured is None else max(int((~measured).sum()) - guessed, 0),
+        baseline=baseline_of(given, learned.evidence[:, SUPPORT], len(support)),
     )
     return Contents(examples.names, featurizer, learned.linear, words.policy, origin, joint)
 

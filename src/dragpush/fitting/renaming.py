@@ -46,7 +46,8 @@ def renamed(old: Contents, names: Mapping[Any, Label]) -> Contents:
     documents = old.origin.documents
     support = np.minimum(np.bincount(places, old.origin.support), documents).astype(np.int64)
     changes = {"support": support.tolist(), "estimate": None, "encoder": None}
-    origin = replace(old.origin, **changes, updates=old.origin.updates + 1)
+    baseline = old.origin.baseline and old.origin.baseline.merged(places)
+    origin = replace(old.origin, **changes, baseline=baseline, updates=old.origin.updates + 1)
 
     def merged(linear: Linear, policy: Policy, moments: Floats) -> dict[str, Any]:
         levels = mean_scores(linear, moments[:, 0] / np.float32(documents))

@@ -20,7 +20,7 @@ from dragpush.inputs.texts import Texts
 from dragpush.jit.arrays import Floats, Integers
 from dragpush.learners import traits_of
 from dragpush.learners.learner import Block
-from dragpush.options import checked
+from dragpush.options import checked_threads
 from dragpush.sparse.entries import enlarged
 from dragpush.sparse.rounding import shortened
 from dragpush.sparse.rows import Rows, take_rows, terms_in
@@ -34,7 +34,7 @@ _COARSER = 5  # rounding for a sparse table, which would otherwise fill up
 def updated(old: Contents, texts: Texts, labels: Any, threads: int | None) -> Contents:
     """A model's contents after learning from these texts, which may bring new terms and labels."""
     given = encode_labels(labels, len(texts))
-    threads = None if threads is None else checked("threads", threads)
+    threads = checked_threads(threads)
     multilabel, known = old.policy.multilabel, len(old.labels)
     if not multilabel and (given.sets.sizes > 1).any():
         raise DragpushError("This model gives one label, but some of these documents have several.")

@@ -1,18 +1,19 @@
 """Every use of Numba's private names. Check them before raising its ceiling in pyproject.toml."""
 
+import hashlib
 import pickle
+import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numba
-from numba.core import caching, cgutils, event
+from numba.core import caching, cgutils, compiler, event, serialize, sigutils
 from numba.core.runtime import rtsys
 
 from dragpush.errors import notices
-from dragpush.jit.cache import cache_folder
+from dragpush.jit.cache import cache_folders, fetch, keep
 
+_PORTABLE = "generic", ""  # a processor's name and features
 _COMMON_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 INNER_OPTIONS = {**_COMMON_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
 
@@ -28,12 +29,7 @@ def compiled(function: Any, **options: Any) -> Any:
 def cached(function: Any, allocates: bool) -> Any:
     """A compiled function that Python can call, kept in the cache folder if there is one."""
     dispatcher = compiled(function, nogil=True, _nrt=allocates, **_COMMON_OPTIONS)
-    if folder := cache_folder():
-        # Numba's other places lie beside the sources, where a stale kernel would go unnoticed.
-        theirs = _configure(CACHE_DIR=str(folder), CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator")
-        with suppress(RuntimeError):  # it cannot write there after all
-            dispatcher._cache = _Cache(function)
-        _configure(**theirs)
+    dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
@@ -55,21 +51,38 @@ def _configure(**settings: Any) -> dict[str, Any]:
     return before
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    _guard_against_spurious_io_errors = staticmethod(partial(suppress, OSError))  # a full disk
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """A file for each signature and processor. Numba's own cache cannot be read-only, be moved,
+    or serve another processor."""
+
+    takes_portable = True  # in place of compiling for this processor
+
+    def __init__(self, function: Any) -> None:
+        self._kernel = f"{function.__module__}.{function.__name__}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first set up its whole compiler, and import half of SciPy for that.
-        Compiled code needs only the allocator. The caller holds Numba's lock."""
-        context.refresh = partial(rtsys.initialize, context)
-        try:
-            return super().load_overload(signature, context)
-        except (EOFError, pickle.UnpicklingError):  # cut short, as by a power failure
-            with suppress(OSError):
-                self.flush()
+        """The compiled kernel, or None. The caller holds Numba's lock."""
+        target = context.codegen().magic_tuple()
+        data = fetch(self._name(signature, target))
+        if not data and self.takes_portable:
+            data = fetch(self._name(signature, (target[0], *_PORTABLE)))
+        if not data:
             return None
-        finally:
-            del context.refresh
+        # Numba would first set up its whole compiler, and import half of SciPy for that.
+        # Compiled code needs only the allocator.
+        rtsys.initialize(context)
+        return compiler.CompileResult._rebuild(context, *pickle.loads(data))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        """Keep a kernel that has just been compiled."""
+        if not result.library.has_dynamic_globals:  # addresses in this process
+            name = self._name(signature, result.codegen.magic_tuple())
+            keep(name, serialize.dumps(result._reduce()))
+
+    def _name(self, signature: Any, target: tuple[str, ...]) -> str:
+        types = list(map(str, sigutils.normalize_signature(signature)[0]))
+        key = repr((types, target, sys.implementation.cache_tag))
+        return f"{self._kernel}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
@@ -85,7 +98,7 @@ class _Compiling(event.Listener):  # type: ignore[misc]
             notices.warning(
                 "Compiling dragpush's kernels for this machine. %s",
                 "This takes some seconds, once for each kind of model."
-                if cache_folder()
+                if cache_folders().writable
                 else "To do this only once, set DRAGPUSH_CACHE_DIR to a writable folder.",
             )
 

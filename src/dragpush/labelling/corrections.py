@@ -154,7 +154,7 @@ def edited_rows(
     shown = np.array(list(map(_number, plain_cells(cells_of(sheet, prefix + "confidence")))))
     edits, makers = {}, []
     for model in models:
-        given, _, confidence = predictor_of(model).answers(texts, None)
+        given, _, confidence, _ = predictor_of(model).answers(texts, None)
         if withheld:
             given = given.filtered(~given.found_in(match_labels(withheld, model.labels).sets))
         unchanged = match_labels(typed, model.labels).sets.same_as(given)

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dragpush.decision.answers import Policy, answer, choose, probabilities_of, spell_out
+from dragpush.decision.drift import Traffic
 from dragpush.decision.scoring import NO_ANSWER, Scored
 from dragpush.decision.thresholds import MinConfidence, by_label
 from dragpush.inputs.documents import as_texts
 from dragpush.inputs.labels import Label, find_label
 from dragpush.inputs.texts import Texts
-from dragpush.jit.arrays import Doubles, Flags, Floats, Integers
+from dragpush.jit.arrays import Doubles, Flags, Floats, Ids, Integers
 from dragpush.jit.intrinsics import GOLDEN_RATIO
 from dragpush.model import Model, predictor_of
 from dragpush.options import checked
@@ -41,6 +42,7 @@ class Predictions(NamedTuple):
     columns: dict[str, Coded]
     kept: Flags
     unknown: int  # texts with no word that the model knows
+    traffic: Traffic
 
 
 def request_for(
@@ -84,10 +86,12 @@ def label_samples(model: Model, request: Request) -> dict[str, list[Any]]:
 
 def predictions(model: Model, texts: Texts, request: Request, threads: int | None) -> Predictions:
     """Score the texts, and build the columns that the request asks for."""
-    labels = model.labels
+    labels, predictor = model.labels, predictor_of(model)
     thresholds = None if request.thresholds is None else np.array(request.thresholds)
 
-    def of_block(scored: Scored, policy: Policy) -> tuple[dict[str, Any], Flags, Flags]:
+    def of_block(
+        scored: Scored, policy: Policy
+    ) -> tuple[dict[str, Any], Flags, Flags, Floats, Ids]:
         table, known = probabilities_of(scored, policy), scored.best != NO_ANSWER
 
         def shown(probabilities: Doubles) -> Integers:
@@ -113,7 +117,7 @@ def predictions(model: Model, texts: Texts, request: Request, threads: int | Non
         else:
             kept = sure.filtered(np.isin(sure.ids, request.keep)).sizes > 0
             kept |= known & (table[:, request.keep] >= request.keep_from).any(axis=1)
-        return columns, kept, known
+        return columns, kept, known, answers.support, answers.labels.ids
 
     def column(name: str) -> Coded:
         if not isinstance(parts[0][name], IdLists):
@@ -124,11 +128,12 @@ def predictions(model: Model, texts: Texts, request: Request, threads: int | Non
 
     # Even no texts have columns, and only a block can name them.
     scored_texts, rows = texts if len(texts) else as_texts([""]), slice(0, len(texts))
-    parts, *flags = zip(
-        *predictor_of(model).map_scores(of_block, scored_texts, threads), strict=True
+    parts, *by_row, ids = zip(*predictor.map_scores(of_block, scored_texts, threads), strict=True)
+    kept, known, support = (np.concatenate(each)[rows] for each in by_row)
+    columns, unknown = {name: column(name) for name in parts[0]}, int((~known).sum())
+    return Predictions(
+        columns, kept, unknown, predictor.traffic(np.concatenate(ids), support, texts)
     )
-    kept, known = (np.concatenate(each)[rows] for each in flags)
-    return Predictions({name: column(name) for name in parts[0]}, kept, int((~known).sum()))
 
 
 def margins(keep: Sequence[int], scored: Scored, policy: Policy) -> Floats:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from dragpush.decision.drift import Traffic
 from dragpush.errors import DragpushError
 from dragpush.storage.atomic import replacing
 
@@ -28,6 +29,7 @@ class Manifest(msgspec.Struct, frozen=True):
     output_state: tuple[int, ...]
     counts: tuple[int, ...]
     provenance: Provenance = msgspec.field(name="making")
+    traffic: Traffic = Traffic()
 
 
 def provenance_of(source: Path, settings: str) -> Provenance:
@@ -78,10 +80,11 @@ class Output(NamedTuple):
             folder.mkdir(parents=True, exist_ok=True)
         return self._draft
 
-    def publish(self, provenance: Provenance, counts: tuple[int, ...]) -> None:
+    def publish(self, provenance: Provenance, counts: tuple[int, ...], traffic: Traffic) -> None:
         """Put the draft in place, after its manifest, so that a kill leaves none without one."""
+        manifest = Manifest(_state_of(self._draft), counts, provenance, traffic)
         with replacing(self._records / _MANIFEST) as stream:
-            stream.write(msgspec.json.encode(Manifest(_state_of(self._draft), counts, provenance)))
+            stream.write(msgspec.json.encode(manifest))
         self._draft.replace(self.path)
 
     @property

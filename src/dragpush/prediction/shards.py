@@ -52,7 +52,7 @@ class ShardJob:
         drafts = [output.begin(provenance) for output, provenance in provenances.items()]
         counts = self._write(shard, read_source(source), drafts)._replace(skipped=source.skipped)
         for output, provenance in provenances.items():
-            output.publish(provenance, counts)
+            output.publish(provenance, counts[:-1], counts.traffic)
         return counts
 
     def provenances(self, shard: Shard) -> dict[Output, Provenance]:
@@ -81,8 +81,8 @@ class _ScoreJob(ShardJob):
 
     def _write(self, shard: Shard, batches: Iterable[Sheet], drafts: list[Path]) -> RowCounts:
         with silenced():  # the second pass has the same notices
-            write_scores(self.model, batches, self.columns, self.request, drafts[0], self.threads)
-        return RowCounts()
+            job = self.columns, self.request, drafts[0], self.threads
+            return write_scores(self.model, batches, *job)
 
 
 # Like the built-in `map`. The results may come in any order.
@@ -118,13 +118,13 @@ def predict_shards(
     columns = pick_text(first, text, contents_of(model).origin.columns)
     job = ShardJob(model, digest, columns, request, reading, threads)
 
-    map_shards = map_shards or _map_here
+    map_shards, scored = map_shards or _map_here, list[RowCounts]()
     if best_share is not None:
         _progress_of(job, shards)  # for its refusals, before the work
         scoring = _ScoreJob(model, digest, columns, Request(keep=request.keep), reading, threads)
         scores = [Shard(shard.source, (shard.outputs[0].scores,)) for shard in shards]
-        waiting = _progress_of(scoring, scores)[1]
-        list(tracked("Scoring files", map_shards(scoring, waiting), len(waiting)))
+        scored, waiting, _ = _progress_of(scoring, scores)
+        scored += tracked("Scoring files", map_shards(scoring, waiting), len(waiting))
         selections = selections_for([each.outputs[0].path for each in scores], best_share)
         shards = [s._replace(selection=own) for s, own in zip(shards, selections, strict=True)]
 
@@ -139,7 +139,7 @@ def predict_shards(
             "Left as an earlier run made them, from other files: %s.", listed(others, 3)
         )
     fresh = tracked("Sorting files", map_shards(job, waiting), len(waiting))
-    return ShardOutcome(total([*done, *fresh]), len(shards), len(done))
+    return ShardOutcome(total([*scored, *done, *fresh]), len(shards), len(done))
 
 
 def _map_here(job: ShardJob, shards: list[Shard]) -> Iterable[RowCounts]:
@@ -158,7 +158,7 @@ def _progress_of(job: ShardJob, shards: list[Shard]) -> tuple[list[RowCounts], l
         for output, provenance in job.provenances(shard).items():
             output.check_free_for(provenance)
             if (manifest := output.manifest()) and manifest.provenance == provenance:
-                current.append(RowCounts(*manifest.counts))
+                current.append(RowCounts._make([*manifest.counts, manifest.traffic]))
             elif manifest:
                 outdated += 1
         if len(current) == len(shard.outputs):

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import reduce
+from operator import add
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from dragpush.decision.answers import Policy, choose
+from dragpush.decision.drift import Traffic
+from dragpush.decision.scoring import Scored
 from dragpush.errors import DragpushError, silenced
 from dragpush.execution.overlap import overlapped, peeked
 from dragpush.execution.progress import listening
-from dragpush.jit.arrays import Floats
+from dragpush.features.usage import SUPPORT
+from dragpush.jit.arrays import Floats, Ids
 from dragpush.model import Model, contents_of, predictor_of
 from dragpush.prediction.columns import Request, label_samples, margins, predictions
 from dragpush.prediction.ranking import Selection, selected, selections_for
@@ -32,11 +37,12 @@ class RowCounts(NamedTuple):
     kept: int = 0
     unknown: int = 0  # texts with no word that the model knows
     skipped: int = 0  # broken rows, which `rows` leaves out
+    traffic: Traffic = Traffic()
 
 
 def total(counts: Iterable[RowCounts]) -> RowCounts:
     """The sum of each count."""
-    return RowCounts(*map(sum, zip(*counts, strict=True)))
+    return RowCounts(*(reduce(add, each) for each in zip(*counts, strict=True)))
 
 
 def predict_files(
@@ -68,9 +74,9 @@ def predict_files(
             )
     with TemporaryDirectory() as folder:
         with silenced():  # the second pass has the same notices
-            write_scores(model, *read(), request, scores := Path(folder, "scores"), threads)
+            first = write_scores(model, *read(), request, scores := Path(folder, "scores"), threads)
         (selection,) = selections_for([scores], best_share)
-        return predict_rows(model, *read(), request, destinations, plan, selection)
+        return total([first, predict_rows(model, *read(), request, destinations, plan, selection)])
 
 
 def write_scores(
@@ -80,19 +86,25 @@ def write_scores(
     request: Request,
     path: Path,
     threads: int | None,
-) -> None:
-    """Write the score that each row is ranked by, as 4 bytes."""
-    predictor = predictor_of(model)
+) -> RowCounts:
+    """Write the score that each row is ranked by, as 4 bytes. It counts the traffic alone."""
+    predictor, traffic = predictor_of(model), Traffic()
 
-    def scores(batch: Sheet, share: int) -> list[Floats]:
+    def of_block(scored: Scored, policy: Policy) -> tuple[Floats, Ids, Floats]:
+        labels, support = choose(scored, policy, 0)[1], scored.evidence[:, SUPPORT]
+        return margins(request.keep, scored, policy), labels, support
+
+    def of_batch(batch: Sheet, share: int) -> tuple[Floats, Traffic]:
         texts, workers = texts_of(batch, columns), predictor.threads_for(share, threads)
-        return predictor.map_scores(
-            partial(margins, request.keep), texts, workers, calibrates=False
-        )
+        parts = zip(*predictor.map_scores(of_block, texts, workers), strict=True)
+        scores, labels, support = map(np.concatenate, parts)
+        return scores, predictor.traffic(labels, support, texts)
 
     with replacing(path) as file:
-        for parts in overlapped(scores, requiring(batches, columns), threads):
-            file.writelines(part.data for part in parts)
+        for scores, own in overlapped(of_batch, requiring(batches, columns), threads):
+            file.write(scores.data)
+            traffic += own
+    return RowCounts(traffic=traffic)
 
 
 def predict_rows(
@@ -112,12 +124,12 @@ def predict_rows(
         if selection and len(destinations) == 1:  # no other row needs an answer
             batch, chosen = batch.take(np.flatnonzero(chosen)), chosen[chosen]
         texts, threads = texts_of(batch, columns), predictor.threads_for(share, plan.threads)
-        added, kept, unknown = predictions(model, texts, request, threads)
-        if selection:
-            kept, unknown = chosen, int(np.isinf(scores).sum())
+        added, kept, unknown, traffic = predictions(model, texts, request, threads)
+        if selection:  # whose first pass has counted the traffic
+            kept, unknown, traffic = chosen, int(np.isinf(scores).sum()), Traffic()
         sheet, sides = batch.with_columns(added, separator), (kept, ~kept)[: len(destinations)]
         sheets = [sheet if side.all() else sheet.take(np.flatnonzero(side)) for side in sides]
-        return sheets, RowCounts(rows, int(kept.sum()), unknown)
+        return sheets, RowCounts(rows, int(kept.sum()), unknown, traffic=traffic)
 
     with listening(None):
         plan = plan._replace(samples=label_samples(model, request), prefix=request.prefix)

@@ -2,21 +2,15 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from dragpush.errors import DragpushError
 from dragpush.labelling.desk import Desk
-
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
-    "Cache-Control": "no-store",
-}
+from dragpush.server.static import add_page
 
 
 class _Marking(BaseModel):
@@ -48,7 +42,7 @@ def create_app(desk: Desk) -> FastAPI:
             response = _Json({"detail": str(error)}, 422)
         except OSError as error:
             response = _Json({"detail": f"Cannot write {error.filename}: {error.strerror}."}, 500)
-        response.headers.update(_HEADERS)
+        response.headers["Cache-Control"] = "no-store"
         return response
 
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1"])
@@ -61,5 +55,5 @@ def create_app(desk: Desk) -> FastAPI:
         app.add_api_route(f"/{name}", getattr(desk, name), response_model=None)
     for name in ("undo", "save_model"):
         app.add_api_route(f"/{name}", getattr(desk, name), response_model=None, methods=["POST"])
-    app.mount("/", StaticFiles(directory=str(files(__package__) / "label"), html=True))
+    add_page(app, "label.html")
     return app

@@ -6,6 +6,7 @@ import msgspec
 
 from dragpush.decision.answers import Policy
 from dragpush.decision.cascade import Joint
+from dragpush.decision.drift import Baseline
 from dragpush.decision.thresholds import Precisions
 from dragpush.features.featurizer import Featurizer
 from dragpush.inputs.labels import Label
@@ -43,6 +44,7 @@ class Origin(msgspec.Struct, frozen=True):
     encoder: EncoderUse | None = None
     guessed: int = 0  # of the documents, names and texts whose labels were guessed
     chosen: int = 0  # and other documents that were no random sample
+    baseline: Baseline | None = None
 
 
 class Contents(NamedTuple):

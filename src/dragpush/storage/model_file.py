@@ -194,6 +194,9 @@ def _assemble(settings: _Settings, packed: Arrays) -> Contents:
     )
     if len(featurizer) != linear.table.terms:
         raise ValueError("the terms do not match the weights")
+    baseline = settings.origin.baseline
+    if baseline and len(baseline.held_out.labels) > len(settings.labels):
+        raise ValueError("the baseline has other labels")
     policy = _policy(settings.policy, settings.origin)
     joint = _joint(settings.joint, settings, partial(array, "joint")) if settings.joint else None
     if joint and joint.linear.table.terms != len(featurizer) + joint.embedding.encoder.width:

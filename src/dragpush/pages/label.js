@@ -1,5 +1,5 @@
-// Users' text enters the page only through textContent.
-const $ = id => document.getElementById(id);
+import { $, element, labelName, percent, request, shaded } from "./shared.js";
+
 const KEYS = 9, FEW = 3;
 
 let text = null, progress = null;
@@ -8,33 +8,15 @@ let list = null;  // "search" or "marked", if the text was opened from one
 let queries = { search: "", marked: "" };
 let busy = false, latestList = 0;
 
-function element(tag, content, properties = {}) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...[content].flat());
-  return made;
-}
-
-async function ask(route, body) {
-  const options = body && {
-    method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body),
-  };
-  const response = await fetch(route, options).catch(() => {
-    throw new Error("dragpush has stopped. Your earlier marks are saved: run the same command again.");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
-}
+const ask = (route, body) =>
+  request(route, body, "dragpush has stopped. Your earlier marks are saved: run the same command again.");
 
 function tell(message, warning = false) {
   $("notice").replaceChildren(...[message].flat());
   $("notice").classList.toggle("warning", warning);
 }
 
-// A long name such as card_payment_fee may wrap after an underscore.
-const wrapping = label => element("bdi", label.split(/(?<=_)/).flatMap(part => [part, element("wbr", [])]));
 const named = mark => mark === null ? "skipped" : [mark].flat().join(", ") || "none of these";
-const percent = share => `${Math.round(100 * share)}%`;
 
 // One change at a time, so that a key never marks a text that is not on the screen yet.
 async function change(route, body, message = "") {
@@ -82,11 +64,10 @@ function showText() {
   $("filter").value = "";
   $("about").replaceChildren(
     text ? `Row ${text.row + 1}` : "", ...(text?.marked ? [" · now ", element("bdi", named(text.mark))] : []));
-  $("text").replaceChildren(...(text?.stretches ?? [["Every text is marked.", 0]]).map(([words, weight]) => {
-    const span = element("span", words);
-    if (weight > 0.15) span.style.background = `rgb(67 147 195 / ${0.45 * weight})`;
-    return span;
-  }));
+  // Only the clear reasons for the likeliest label are shaded, so that the text stays easy to read.
+  const stretches = text?.stretches ?? [["Every text is marked.", 0]];
+  $("text").replaceChildren(...stretches.map(([words, weight]) => shaded([words, weight > 0.25 ? weight : 0])));
+  if ($("text").children.length) $("about").append(" · ", shaded(["blue", 0.6]), " speaks for ", labelName(text.labels[0]));
   $("card").scrollTop = 0;
   $("card").focus();
   showChoices();
@@ -101,7 +82,7 @@ function showChoices() {
   const shown = matching.filter((label, place) => place < KEYS || ticked.has(label));
   const buttons = shown.map((label, place) => {
     const key = typed ? (place ? "" : "Enter") : place < KEYS ? String(place + 1) : "";
-    const button = element("button", [...(key ? [element("kbd", key)] : []), wrapping(label)], {
+    const button = element("button", [...(key ? [element("kbd", key)] : []), labelName(label)], {
       onclick: () => choose(label), className: place || typed ? "" : "likeliest",
     });
     if (!typed && key) button.dataset.key = key;
@@ -137,7 +118,7 @@ function showProgress(now) {
   $("lacking").textContent = `Saved in ${now.file}. ` + (few
     ? `${few === 1 ? "One label has" : `${few} labels have`} under ${FEW} examples: choose a label to look for more.` : "");
   $("counts").replaceChildren(...counts.map(([label, count]) =>
-    element("button", [wrapping(label), element("b", String(count))], {
+    element("button", [labelName(label), element("b", String(count))], {
       className: count < FEW ? "few" : "",
       onclick: () => { queries.search = label.replace(/_|(?<=\p{Ll})(?=\p{Lu})/gu, " "); showList("search"); },
     })));
