@@ -24,6 +24,14 @@ class DragpushError(ValueError):
     """Bad input. The message names the cause and, where there is one, the cure."""
 
 
+def needs_extra(what: str, extra: str) -> str:
+    """The message for a library that is not installed."""
+    return (
+        f"{what} needs an extra. In a clone, run: pip install '.[{extra}]'. With a wheel, put its "
+        "name in place of the dot."
+    )
+
+
 def counted(number: int, noun: str) -> str:
     """'1 row', '2,000 rows'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -46,7 +46,7 @@ def test_other_wording_with_the_same_labels(watched):
 def test_other_labels_with_the_same_wording(watched):
     texts, labels = traffic(600, 1, shares=(0.2, 0.2, 0.1, 0.5))
     drift = watched.evaluate(texts, labels).drift
-    (grown,) = drift.in_labels
+    grown = drift.in_labels[0]
     assert (drift.in_words, drift.detected, grown.label) == (False, True, "war")
     assert (grown.share, grown.usual) == pytest.approx((0.5, 0.1), abs=0.04)
     assert drift == watched.drift(texts)
@@ -67,6 +67,24 @@ def test_texts_of_one_template_are_no_drift():
     assert not model.drift(orders(range(2000, 2600))[0]).detected
 
 
+@pytest.mark.parametrize("by_time", [False, True])
+def test_many_copies_of_one_text_are_no_drift_if_training_had_them(by_time):
+    def with_copies(count, seed):
+        pairs = list(zip(*traffic(count, seed), strict=True))
+        pairs[::4] = [("warbbb warccc call me back", "war")] * len(pairs[::4])
+        return list(map(list, zip(*pairs, strict=True)))
+
+    model = dragpush.train(*with_copies(4000, 0), time=range(4000) if by_time else None)
+    assert not model.drift(with_copies(2000, 1)[0]).detected
+    assert model.drift(traffic(2000, 1)[0]).in_labels[0].label == "war"  # which has shrunk
+
+
+@pytest.mark.parametrize("options", [{"features": "words"}, {"min_df": 2}], ids=str)
+def test_a_model_that_overlooks_unknown_words_does_not_vouch_for_the_wording(options):
+    drift = dragpush.train(*traffic(3000, 0), **options).drift(traffic(500, 1)[0])
+    assert (drift.in_words, drift.detected, "may not see" in str(drift)) == (None, False, True)
+
+
 def test_the_baseline_follows_saving_merging_and_new_labels(watched, tmp_path):
     texts = traffic(1000, 1)[0]
     watched.save(tmp_path / "m")
@@ -74,7 +92,8 @@ def test_the_baseline_follows_saving_merging_and_new_labels(watched, tmp_path):
 
     merged = watched.rename({"war": "law"})
     assert not merged.drift(texts).detected
-    (grown,) = merged.drift(traffic(500, 2, (0, 0, 0.2, 0.8))[0]).in_labels
+    moved = merged.drift(traffic(500, 2, (0, 0, 0.2, 0.8))[0]).in_labels
+    grown = max(moved, key=lambda shift: shift.share)
     assert (grown.label, grown.usual) == ("law", pytest.approx(0.4, abs=0.04))
 
     new = [text.replace("art", "zoo") for text in traffic(700, 3, (1, 0, 0, 0))[0]]
@@ -101,7 +120,9 @@ def test_predict_ends_with_a_notice_for_all_its_files(run, watched, options):
     for name, language in (("a", "x"), ("b", "x"), ("c", "q")):
         texts = traffic(200, ord(name), language=language)[0]
         Path(f"{name}.jsonl").write_text(lines({"text": text} for text in texts))
-    assert "Drift" not in run("predict", "m", "a.jsonl", "b.jsonl", *options.split()).err
+    Path("empty.jsonl").touch()
+    calm = run("predict", "m", "a.jsonl", "empty.jsonl", "b.jsonl", *options.split())
+    assert (calm.status, "Drift" in calm.err) == (0, False)
     for _ in range(2):  # a folder's outputs are kept, and so is what they showed
         last = run("predict", "m", "a.jsonl", "b.jsonl", "c.jsonl", *options.split()).err
         assert last.splitlines()[-1][:8] in ("Drift: 3", "Drift: 4")

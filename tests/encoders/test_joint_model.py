@@ -82,9 +82,9 @@ def test_an_encoder_that_does_not_help_is_left_out(tickets, model, tmp_path, cap
     assert saved(useless, tmp_path) == saved(model, tmp_path)
 
 
-def test_a_repeated_small_word_does_not_gather_the_meaning(nouns):
-    text = "a giraffe by a tree on a hill in a park for a day"
-    assert nouns.explain(text, "animal").contributions[0].text == "giraffe"
+def test_a_repeated_small_word_does_not_gather_the_meaning(joint):
+    explanation = joint.explain("a man in a van left a crate at a gate by a shed")
+    assert explanation.contributions[0].text in ("van", "crate", "gate", "left")
 
 
 def test_an_answer_depends_on_neither_batch_nor_threads(joint, new_tickets):

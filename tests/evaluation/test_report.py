@@ -131,6 +131,14 @@ def test_rows_have_their_files_and_texts_without_a_label_show(report):
     assert "Now right: 2 a.jsonl, row 1, 3\n\nNow wrong: 1 b.jsonl, row 2" in against
 
 
+def test_a_folder_of_documents_names_each_file(report):
+    save(["red", "blue"], ["warm", "cool"])
+    for name, text in {"cool/a": "blue", "warm/b": "red", "warm/c": "blue"}.items():
+        Path("docs", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("docs", f"{name}.txt").write_text(text)
+    assert report("m", "docs").inner_text("#mistakes article .quiet") == "warm/c.txt, row 1"
+
+
 def test_with_several_labels_a_right_one_is_not_said_to_be_missed(report):
     cues = {"thanks": ["gratitude"], "great": ["admiration"], "the": []}
     model = save([*cues] * 9, [*cues.values()] * 9)

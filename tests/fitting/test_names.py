@@ -122,3 +122,20 @@ def test_the_command_shows_shares_and_no_estimate(run):
     both = run("train", "inbox.csv", "test.csv", "--names", "queues.txt")
     assert "60 labelled documents" in both.out
     assert "Held-out" in both.out
+
+
+@pytest.mark.parametrize("column", ["predicted", "corrected"])
+def test_a_corrected_sheet_counts_beside_the_pile_but_does_not_measure(run, column):
+    run("example")
+    rows = [f"gift,wrap number {word},account,0.5" for word in ("one", "two", "three")]
+    typed = (
+        "subject,message,predicted,confidence"
+        if column == "predicted"
+        else "subject,message,corrected,predicted"
+    )
+    Path("sorted.csv").write_text("\n".join([typed, *rows]))
+    outcome = run("train", "sorted.csv", "tickets.csv", "--names", "queues.txt", "-o", "m")
+    model = dragpush.load("m")
+    assert "273 labelled documents" in outcome.out
+    assert (model.predict("gift wrap"), model.estimate.documents) == ("account", 270)
+    assert model.info()["columns"]["label"] == ["queue"]

@@ -53,7 +53,10 @@ def test_each_line_is_answered_before_the_next_is_sent(model, tmp_path, header, 
     [
         ("ok,thanks\n", [], ["ok,thanks", "7,my card"]),
         ("number,ticket_text\n", [], ["my card"]),
-        ("Nummer,Anliegen\n", ["--text", "Anliegen"], ["my card"]),
+        ("wrong category,fix it\n", [], ["wrong category,fix it", "7,my card"]),
+        ("ticketId,messageBody\n", [], ["my card"]),
+        ("Nummer,Anliegen\n", [], ["my card"]),
+        ("nummer,anliegen\n", ["--text", "anliegen"], ["my card"]),
     ],
 )
 def test_a_first_line_alone_is_a_header_only_if_it_names_a_column(

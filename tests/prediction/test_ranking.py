@@ -113,3 +113,12 @@ def test_with_several_labels_rows_rank_by_the_labels_own_score(run, tickets):
 )
 def test_mistakes_in_ranking(run, arguments, message):
     assert message in run("predict", "m", *arguments.split()).error
+
+
+@pytest.mark.usefixtures("order")
+@pytest.mark.parametrize("output", ["kept/", "kept.jsonl"])
+def test_a_bad_row_is_counted_once(run, output):
+    with Path("shards/0.jsonl").open("a") as shard:
+        shard.write("{broken\n")
+    outcome = run(*KEEP, "shards", "--keep-top", "10%", "--skip-bad-rows", "-o", output)
+    assert set(re.findall(r"Skipped (\d+) bad", outcome.err)) == {"1"}

@@ -36,7 +36,7 @@ def label(
         multilabel: Give each text any number of labels.
         port: 0 takes any free one.
     """
-    require_extra("label")
+    require_extra("label", "encoder,serve" if encoder else "serve")
     from dragpush.labelling.desk import Desk
     from dragpush.labelling.marks import MarksFile
     from dragpush.labelling.state import Labelling

@@ -50,6 +50,8 @@ def estimate_lines(model: "Model") -> list[str]:
         first = f"They answer first, and {use['share']:.0%} of documents need the encoder."
         then = first if use["share"] < 1 else "Every document needs the encoder."
         lines.append(f"Words alone give {use['words_estimate']['value']:.1%}. {then}")
+        if use["words_estimate"]["value"] > estimate.value and model.info()["chosen"]:
+            lines.append("So few texts cannot tell which is better, so the encoder is kept.")
     for level in estimate.coverage:
         if level.confidence == 0.8:
             lines.append(

@@ -5,10 +5,11 @@ import os
 import signal
 import socket
 import threading
+from io import BytesIO
 from typing import Any
 
 from dragpush.cli.parameters import ModelFile
-from dragpush.errors import DragpushError, notices
+from dragpush.errors import DragpushError, needs_extra, notices
 
 _GRACE_SECONDS = 3.5  # for requests under way, once the process is told to stop
 
@@ -27,12 +28,14 @@ def serve(model: ModelFile, /, *, host: str = "127.0.0.1", port: int = 8000) -> 
     require_extra("serve")
     from dragpush.model import Model
     from dragpush.server.serving import create_app
-    from dragpush.storage.model_file import model_from
+    from dragpush.storage.model_file import is_model, model_from
 
     with model.open("rb") as file:  # once, so that the checksum is that of the model in memory
-        classifier = Model(model_from(file, str(model)))
-        file.seek(0)
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        start = file.read(1024)
+        saved = start + (file.read() if is_model(start) else b"")
+    classifier = Model(model_from(BytesIO(saved), str(model)))
+    checksum = hashlib.sha256(saved).hexdigest()
+    del saved
     for use in (classifier.explain, classifier.predict):
         use("load the kernels before the first request")
     classifier.predict("", min_confidence=0)
@@ -43,16 +46,14 @@ def serve(model: ModelFile, /, *, host: str = "127.0.0.1", port: int = 8000) -> 
     run_app(app, listener)
 
 
-def require_extra(command: str) -> None:
+def require_extra(command: str, extras: str = "serve") -> None:
     """Say how to install the server's libraries, if they are missing."""
     try:
         import fastapi_offline  # noqa: F401
         import prometheus_client  # noqa: F401
         import uvicorn  # noqa: F401
     except ModuleNotFoundError:
-        raise DragpushError(
-            f"{command} needs an extra. In a clone, run: pip install '.[serve]'"
-        ) from None
+        raise DragpushError(needs_extra(command, extras)) from None
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -82,6 +83,8 @@ def run_app(app: Any, listener: socket.socket) -> None:
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: Any) -> None:
+            if self.should_exit and sig == signal.SIGINT:
+                give_up(sig)
             # Neither a stalled client nor a long prediction may hold the process up.
             deadline = threading.Timer(_GRACE_SECONDS, give_up, [sig])
             deadline.daemon = True

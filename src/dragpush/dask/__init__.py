@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from dragpush.errors import DragpushError, needs_extra
+
 try:
     import dask.dataframe
     from distributed import Client
 except ImportError as error:
-    raise ImportError("A cluster needs an extra. In a clone, run: pip install '.[dask]'") from error
+    raise ImportError(needs_extra("A cluster", "dask")) from error
 
 import pyarrow as pa
 
@@ -17,7 +19,6 @@ from dragpush import training
 from dragpush.dask.cluster import connected
 from dragpush.dask.datasets import from_files, from_frame, require_columns
 from dragpush.decision.thresholds import MinConfidence
-from dragpush.errors import DragpushError
 from dragpush.inputs.documents import join_columns
 from dragpush.inputs.weights import ClassWeight
 from dragpush.model import Model, contents_of

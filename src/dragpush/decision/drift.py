@@ -9,18 +9,19 @@ from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from dragpush.errors import listed
 from dragpush.inputs.documents import Documents, as_texts
 from dragpush.inputs.labels import Label
-from dragpush.jit.arrays import Floats, Ids, Integers
+from dragpush.jit.arrays import Doubles, Floats, Ids, Integers
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
 _UNFAMILIAR_SHARE = 0.1  # of the held-out texts
 _OF_THE_MEDIAN = 0.9  # at most, for texts that hardly vary, such as those of a template
 _FEWEST_TEXTS = 20
-_STANDARD_ERRORS, _MARGIN = 3.0, 0.05  # by which a share must have grown, one on top of the other
+_STANDARD_ERRORS, _MARGIN = 3.0, 0.05  # by which a share must have moved, one on top of the other
 
 
 class Traffic(msgspec.Struct, frozen=True):
@@ -36,7 +37,7 @@ class Traffic(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Growth:
+class Shift:
     """A label's share of all the labels given."""
 
     label: Label
@@ -51,21 +52,25 @@ class Drift:
     texts: int
     unfamiliar: float  # their share
     usually_unfamiliar: float
-    in_words: bool  # whether clearly more are unfamiliar
-    in_labels: list[Growth]  # the labels that are given clearly more often, the most grown first
+    in_words: bool | None  # whether clearly more are unfamiliar; None if the model may not see it
+    in_labels: list[Shift]  # the labels whose shares have clearly moved, the furthest first
     detected: bool  # either of those
 
     def __str__(self) -> str:
-        grown = (f"{g.label} ({g.share:.0%}, was {g.usual:.0%})" for g in self.in_labels)
+        moved = (f"{s.label} ({s.share:.0%}, was {s.usual:.0%})" for s in self.in_labels)
         words = (
             f"{self.unfamiliar:.0%} of these texts have unfamiliar wording, against "
             f"{self.usually_unfamiliar:.0%} of those held out in training."
         )
-        labels = f"Given more often than in training: {listed(grown, 3, longest=90)}."
+        labels = f"The labels' shares have moved since training: {listed(moved, 3, longest=90)}."
         if self.detected:
-            return " ".join(["Drift:", *[words] * self.in_words, *[labels] * bool(self.in_labels)])
+            return " ".join(
+                ["Drift:", *[words] * bool(self.in_words), *[labels] * bool(self.in_labels)]
+            )
         if self.texts < _FEWEST_TEXTS:
             return f"It takes {_FEWEST_TEXTS} texts to tell drift."
+        if self.in_words is None:
+            return "No drift in the labels' shares. This model may not see a change of wording."
         return "No drift: the wording and the labels' shares are much as in training."
 
 
@@ -74,6 +79,7 @@ class Baseline(msgspec.Struct, frozen=True):
 
     familiar: float  # a text with no more support than this is unfamiliar
     held_out: Traffic
+    sees_unknown: bool  # whether unknown words lower a text's support
 
     def traffic(self, labels: Ids, support: Floats) -> Traffic:
         """From all the labels that some texts were given, and each text's support."""
@@ -83,32 +89,31 @@ class Baseline(msgspec.Struct, frozen=True):
     def drift(self, new: Traffic, names: list[Label]) -> Drift:
         """Compare new traffic with the held-out texts."""
         old, is_enough = self.held_out, new.texts >= _FEWEST_TEXTS
-        *unfamiliar, excess = _growth(new.unfamiliar, new.texts, old.unfamiliar, old.texts)
-        in_words = bool(is_enough and excess > _MARGIN)
+        share, usually, excess = _change(new.unfamiliar, new.texts, old.unfamiliar, old.texts)
+        in_words = True if is_enough and excess > _MARGIN else False if self.sees_unknown else None
 
         before = np.array(old.labels, np.float64)
         now = np.pad(new.labels, (0, len(before)))[: len(before)]
-        shares, usual, excess = _growth(now, now.sum(), before, before.sum())
-        grown = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 0)]
-        is_clear = now.sum() >= _FEWEST_TEXTS and is_enough and excess[grown].sum() > _MARGIN
-        in_labels = [Growth(names[k], float(shares[k]), float(usual[k])) for k in grown if is_clear]
-        share, usually = map(float, unfamiliar)
-        return Drift(new.texts, share, usually, in_words, in_labels, in_words or bool(in_labels))
+        shares, usual, excess = _change(now, now.sum(), before, before.sum())
+        moved = np.argsort(-np.abs(excess), kind="stable")[: np.count_nonzero(excess)]
+        is_clear = max(excess.clip(0).sum(), -excess.clip(max=0).sum()) > _MARGIN
+        is_clear &= is_enough and now.sum() >= _FEWEST_TEXTS
+        in_labels = [Shift(names[k], float(shares[k]), float(usual[k])) for k in moved if is_clear]
+        return Drift(new.texts, share, usually, in_words, in_labels, bool(in_words or in_labels))
 
     def merged(self, places: Integers) -> "Baseline":
         """The baseline once each label has gone to its new place."""
         counts = self.held_out.labels
         labels = np.bincount(places[: len(counts)], counts).astype(np.int64).tolist()
-        return Baseline(self.familiar, msgspec.structs.replace(self.held_out, labels=labels))
+        return replace(self, held_out=replace(self.held_out, labels=labels))
 
 
-def baseline_of(labels: Ids, support: Floats, names: int) -> Baseline | None:
-    """From the labels that the held-out texts were given, and their support; None without any."""
-    if not len(support):
-        return None
+def baseline_of(labels: Doubles, support: Floats, sees_unknown: bool) -> Baseline:
+    """From how often each label was given to the held-out texts, and each text's support."""
     low, median = np.sort(support)[[int(_UNFAMILIAR_SHARE * len(support)), len(support) // 2]]
-    empty = Baseline(float(min(low, _OF_THE_MEDIAN * median)), Traffic(labels=[0] * names))
-    return Baseline(empty.familiar, empty.held_out + empty.traffic(labels, support))
+    familiar = float(min(low, _OF_THE_MEDIAN * median))
+    unfamiliar, counts = int(np.count_nonzero(support <= familiar)), labels.round().astype(np.int64)
+    return Baseline(familiar, Traffic(len(support), unfamiliar, counts.tolist()), sees_unknown)
 
 
 def without_blanks(support: Floats, texts: Documents) -> Floats:
@@ -118,11 +123,12 @@ def without_blanks(support: Floats, texts: Documents) -> Floats:
     )
 
 
-def _growth(part: Any, whole: Any, old_part: Any, old_whole: Any) -> tuple[Any, Any, Any]:
-    """A share, the old one, and by how much more it has grown than chance would explain."""
+def _change(part: Any, whole: Any, old_part: Any, old_whole: Any) -> tuple[Any, Any, Any]:
+    """A share, the old one, and the part of their difference that chance would not explain."""
     whole, old_whole = max(whole, 1), max(old_whole, 1)
     new, old, both = part / whole, old_part / old_whole, (part + old_part) / (whole + old_whole)
     # The usual, pooled variance is too small for a rare label, and the other for a share near 1.
     pooled = both * (1 - both) * (1 / whole + 1 / old_whole)
     variance = np.maximum(pooled, new * (1 - new) / whole + old * (1 - old) / old_whole)
-    return new, old, new - old - _STANDARD_ERRORS * np.sqrt(variance)
+    chance = _STANDARD_ERRORS * np.sqrt(variance)
+    return new, old, new - old - np.clip(new - old, -chance, chance)

@@ -65,8 +65,9 @@ def _threshold_for(precision: float, precisions: Precisions) -> float:
             return threshold
     if not precisions:
         raise DragpushError(
-            "This model has no held-out answers to choose a threshold by. Train it with a "
-            "hold-out and 5 different texts per label, or give a minimum confidence instead."
+            "This model has no held-out answers to choose a threshold by. That takes a "
+            "hold-out and 5 different texts per label or, in dragpush label, 120 marks. Until "
+            "then, give a minimum confidence instead."
         )
     best = math.floor(1000 * max(reached for _, reached in precisions)) / 1000
     raise DragpushError(

@@ -5,7 +5,7 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
-from dragpush.errors import DragpushError
+from dragpush.errors import DragpushError, needs_extra
 
 
 def library(name: str) -> Any:
@@ -14,9 +14,7 @@ def library(name: str) -> Any:
     try:
         return import_module(name)
     except ImportError as error:
-        raise DragpushError(
-            "An encoder needs an extra. In a clone, run: pip install '.[encoder]'"
-        ) from error
+        raise DragpushError(needs_extra("An encoder", "encoder")) from error
 
 
 @lru_cache(maxsize=2)  # a model is built anew by each update, and each time that it is unpickled

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from os.path import commonpath, relpath
 from pathlib import Path
 from typing import Any
@@ -68,16 +69,22 @@ class Places:
         """The batches, as they are."""
         rows = 0
         for batch in batches:
-            if not batch.start:
-                self._files.append((rows, batch.source))
+            # A folder of documents names the file of each.
+            named = Path(batch.source).is_dir() and batch.find("file")
+            for place, file in enumerate(named or [batch.source] * (not batch.start)):
+                if not (named and self._files and self._files[-1][1] == file):
+                    self._files.append((rows + place, file))
             rows += len(batch)
             yield batch
 
     def locate(self, number: int) -> tuple[str, int]:
         """The file, without the folders that all share, and the row in it. Rows count from 1."""
         before, file = self._files[bisect(self._files, (number, "")) - 1]
-        shared = commonpath([Path(name).absolute().parent for _, name in self._files])
-        return relpath(file, shared), number - before
+        return relpath(file, self._shared_folder), number - before
+
+    @cached_property
+    def _shared_folder(self) -> str:
+        return commonpath([Path(name).absolute().parent for _, name in self._files])
 
 
 class Changes:

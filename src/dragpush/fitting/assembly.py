@@ -10,7 +10,7 @@ import numpy as np
 
 from dragpush.decision.answers import choose
 from dragpush.decision.cascade import Joint
-from dragpush.decision.drift import baseline_of
+from dragpush.decision.drift import Baseline, baseline_of
 from dragpush.decision.thresholds import Precisions
 from dragpush.errors import counted, notices
 from dragpush.execution.partitions import Partitions
@@ -23,7 +23,7 @@ from dragpush.fitting.compaction import compact, compact_featurizer, largest_tha
 from dragpush.fitting.gating import choose_gate
 from dragpush.fitting.joint import Vectors, fit_joint
 from dragpush.fitting.splits import Splitter
-from dragpush.fitting.trainer import Trainer
+from dragpush.fitting.trainer import Learned, Trainer
 from dragpush.inputs.examples import Examples
 from dragpush.jit.arrays import Flags, Floats
 from dragpush.metrics import Estimate
@@ -79,7 +79,7 @@ def assemble(
     recorded = {name: value for name, value in asdict(learned.options).items() if name != "threads"}
     recorded["encoder"] = joint and joint.embedding.encoder.settings.name
     support = np.bincount(examples.labels.ids).tolist()
-    measured, given = examples.context.measured, choose(final.held_out, final.policy, 0)[1]
+    measured = examples.context.measured
     origin = Origin(
         VERSION,
         unicodedata.unidata_version,
@@ -92,9 +92,21 @@ def assemble(
         encoder=use,
         guessed=guessed,
         chosen=0 if measured is None else max(int((~measured).sum()) - guessed, 0),
-        baseline=baseline_of(given, learned.evidence[:, SUPPORT], len(support)),
+        baseline=_baseline(learned, final, examples, splitter) if len(learned.held_out) else None,
     )
     return Contents(examples.names, featurizer, learned.linear, words.policy, origin, joint)
+
+
+def _baseline(
+    learned: Learned, final: Calibrated, examples: Examples, splitter: Splitter
+) -> Baseline:
+    """The hold-out scores a much-copied text once at most, but new traffic has every copy."""
+    count, given = len(examples.names), choose(final.held_out, final.policy, 0)[1]
+    copies, weight = splitter.spared_copies(learned.held_out)
+    labels = np.bincount(given, minlength=count).astype(np.float64)
+    labels += weight * np.bincount(examples.labels.take(copies).ids, minlength=count)
+    sees_unknown = learned.weighed.featurizer().weighting.unknown > 0
+    return baseline_of(labels, learned.evidence[:, SUPPORT], sees_unknown)
 
 
 def within_size(

@@ -122,6 +122,16 @@ class Splitter:
                 withheld = withheld | (np.bincount(kinds, scored) > 0)[kinds]
         return Split(scored, withheld)
 
+    def spared_copies(self, held_out: Integers) -> tuple[Integers, float]:
+        """The rows that were not scored only because they are many copies of one text, and how
+        much each of them weighs beside a held-out row."""
+        times, _, measured = self._context
+        eligible = np.ones(len(self.texts), bool) if measured is None else measured
+        if times is not None:
+            eligible = eligible & (times >= times[held_out].min())
+        weight = len(held_out) / np.count_nonzero(eligible & self.counted)
+        return np.flatnonzero(eligible & ~self.counted), weight
+
     def _hold_out(self, share: float) -> Split:
         """About that share of the documents, but never all of a label's."""
         order, labels = self._dealing_order(), self._labels

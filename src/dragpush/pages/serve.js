@@ -8,7 +8,9 @@ const quiet = content => element("p", content, { className: "quiet" });
 let latest = 0;
 
 function reasons(heading, words) {
-  const clear = words.filter(([, weight]) => Math.abs(weight) >= 0.05).map(word => element("bdi", shaded(word)));
+  // "Thanks," adds nothing to "Thanks".
+  const bare = words.map(([text]) => text.replace(/[\p{P}\s]/gu, "") || text);
+  const clear = words.filter(([, weight], place) => Math.abs(weight) >= 0.05 && bare.indexOf(bare[place]) === place).map(word => element("bdi", shaded(word)));
   return clear.length ? [element("p", [element("span", heading, { className: "quiet" }), ...clear], { className: "words" })] : [];
 }
 

@@ -125,6 +125,7 @@ def predict_shards(
         scores = [Shard(shard.source, (shard.outputs[0].scores,)) for shard in shards]
         scored, waiting, _ = _progress_of(scoring, scores)
         scored += tracked("Scoring files", map_shards(scoring, waiting), len(waiting))
+        scored = [RowCounts(traffic=each.traffic) for each in scored]  # the next pass has the rest
         selections = selections_for([each.outputs[0].path for each in scores], best_share)
         shards = [s._replace(selection=own) for s, own in zip(shards, selections, strict=True)]
 

@@ -101,7 +101,7 @@ def write_scores(
         return scores, predictor.traffic(labels, support, texts)
 
     with replacing(path) as file:
-        for scores, own in overlapped(of_batch, requiring(batches, columns), threads):
+        for scores, own in overlapped(of_batch, filter(len, requiring(batches, columns)), threads):
             file.write(scores.data)
             traffic += own
     return RowCounts(traffic=traffic)

@@ -22,6 +22,7 @@ from dragpush.jit.arrays import Floats, Ids
 from dragpush.version import VERSION
 
 WINDOW = 1000  # the latest whole requests that have at least so many texts
+_CHECK_AFTER = 250  # texts, for the notice
 _SECONDS = 0.0005, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10
 _MOST_ZEROS = 1000  # with more labels, one has no series until it is given
 
@@ -62,7 +63,7 @@ class Monitor:
                 while self._in_window - len(self._window[0][1]) >= WINDOW:
                     self._in_window -= len(self._window.popleft()[1])
             self._unchecked += len(support)
-            if self._unchecked < WINDOW:
+            if self._unchecked < _CHECK_AFTER:
                 return
             self._unchecked = 0
         if (drift := self.drift()) and drift.detected != self._drifts:
@@ -95,7 +96,7 @@ class Monitor:
         if drift := self.drift():
             meaning = "1 if the latest texts differ clearly from the held-out ones."
             kinds = GaugeMetricFamily("dragpush_drift", meaning, labels=["kind"])
-            kinds.add_metric(["words"], drift.in_words)
+            kinds.add_metric(["words"], bool(drift.in_words))
             kinds.add_metric(["labels"], bool(drift.in_labels))
             yield kinds
             meaning = "The share of texts whose wording the model knows little of."

@@ -137,12 +137,13 @@ _MEANINGS = {
         "texts": "How many texts were compared.",
         "unfamiliar": "The share of them whose wording the model knows little of.",
         "usually_unfamiliar": "That share among the held-out texts.",
-        "in_words": "Whether clearly more texts are unfamiliar.",
-        "in_labels": "The labels that are given clearly more often.",
+        "in_words": "Whether clearly more texts are unfamiliar. null in place of false if the "
+        "model overlooks unknown words, and so may not see that.",
+        "in_labels": "The labels whose shares have clearly moved, the furthest first.",
         "detected": "Whether there is drift of either kind.",
         "summary": "The finding, as a sentence.",
     },
-    "Growth": {
+    "Shift": {
         "label": "The label.",
         "share": "Its share of the labels given.",
         "usual": "That share among the held-out texts.",

@@ -155,7 +155,7 @@ def assembled(
         is_random, has_label = picks == PICKS.index(RANDOM), labels.sets.sizes > 0
         context = context._replace(measured=is_random if is_random.any() else picks < 0)
         # A mark overrules any older label of its text.
-        overruled = _repeats(texts, picks < 0, (picks >= 0) & has_label)
+        overruled = repeats(texts, picks < 0, (picks >= 0) & has_label)
         labels = labels.lacking(overruled | ((picks == PICKS.index(SKIPPED)) & ~has_label)).in_use()
     if len(columns.label) == 1:
         name = columns.label[0]
@@ -172,7 +172,7 @@ def assembled(
             labels = labels._replace(in_lists=several)
     if labels.in_lists or splitting.multilabel:
         # In a file for each annotator, a text has no label in the files of the others.
-        labels = labels.lacking(_repeats(texts, labels.sets.sizes == 0, labels.sets.sizes > 0))
+        labels = labels.lacking(repeats(texts, labels.sets.sizes == 0, labels.sets.sizes > 0))
     return Labelled(texts, labels, weights if len(weights) else None, columns, context)
 
 
@@ -186,7 +186,7 @@ def _refuse_scores(names: list[Label], column: str) -> None:
         )
 
 
-def _repeats(texts: Texts, rows: Flags, others: Flags) -> Flags:
+def repeats(texts: Texts, rows: Flags, others: Flags) -> Flags:
     """Which of the flagged rows have the text of one of the `others`."""
     if not (rows.any() and others.any()):
         return np.zeros(len(texts), bool)

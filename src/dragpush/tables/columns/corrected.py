@@ -24,7 +24,7 @@ _LOOKED_AT = 4  # batches, for one that is no corrected sheet
 def originals_first(batches: Iterable[Sheet]) -> Iterator[Sheet]:
     """The batches, led by one that is no corrected sheet, as columns are chosen from the first."""
     first, batches = peeked(batches, _LOOKED_AT)
-    own = next((n for n, batch in enumerate(first) if not _has_guesses(batch)), 0)
+    own = next((n for n, batch in enumerate(first) if not has_guesses(batch)), 0)
     leading = list(islice(batches, own))
     return chain(batches, leading)
 
@@ -34,14 +34,14 @@ class CorrectedSheets:
 
     def __init__(self, first: Sheet, columns: Columns, extras: Extras) -> None:
         self._first, self._label, self._extras = first, columns.label[0], extras
-        self._applies = len(columns.label) == 1 and not _has_guesses(first)
+        self._applies = len(columns.label) == 1 and not has_guesses(first)
         self._sources: list[str] = []  # the columns with the labels of the file in hand
         self._parts: list[Flags] = []
 
     def relabelled(self, batch: Sheet) -> Sheet:
         """The batch, with each row's right label under the name of the label column."""
         if not batch.start:
-            self._sources = self._sources_in(batch) if self._applies and _has_guesses(batch) else []
+            self._sources = self._sources_in(batch) if self._applies and has_guesses(batch) else []
             if self._sources:
                 names = ", or else ".join(self._sources)
                 notices.warning("In %s, reading the labels from %s.", batch.source, names)
@@ -88,20 +88,17 @@ class CorrectedSheets:
     def _sources_in(self, sheet: Sheet) -> list[str]:
         usual = [self._label] * (sheet.find(self._label) is not None)
         typed = typed_columns(sheet, spellings_in(self._first, self._label), usual)
-        predicted = [name for name in sheet.names if PREDICTED_NAME.fullmatch(loosely(name))]
         if len(typed) > 1:
             raise DragpushError(
                 f"In {sheet.source}, the right labels could be in any of: {listed(typed)}. "
                 'Give only that column the name "corrected".'
             )
-        return typed + usual or predicted[-1:]
+        return typed + usual or predicted_in(sheet)
 
 
 def refuse_corrections(sheet: Sheet, label: Sequence[str]) -> None:
     """For a reader that would take the `label` columns, and overlook corrections beside them."""
-    if _has_guesses(sheet) and (
-        typed := typed_columns(sheet, spellings_in(sheet, label[0]), label)
-    ):
+    if has_guesses(sheet) and (typed := typed_columns(sheet, spellings_in(sheet, label[0]), label)):
         raise DragpushError(
             f'{sheet.source} has corrections in "{typed[0]}", which a cluster does not read. '
             "Train without that file, and then give it to dragpush update."
@@ -126,6 +123,12 @@ def spellings_in(sheet: Sheet, column: str) -> set[str]:
     return set(map(loose_spelling, set(map(as_text, plain_cells(cells_of(sheet, column)))))) - {""}
 
 
-def _has_guesses(batch: Sheet) -> bool:
+def predicted_in(sheet: Sheet) -> list[str]:
+    """The column that `predict` wrote last, if there is one."""
+    return [name for name in sheet.names if PREDICTED_NAME.fullmatch(loosely(name))][-1:]
+
+
+def has_guesses(batch: Sheet) -> bool:
+    """Whether `predict` or `audit` wrote it."""
     names = map(loosely, batch.names)
     return any(name == "suggested" or PREDICTED_NAME.fullmatch(name) for name in names)

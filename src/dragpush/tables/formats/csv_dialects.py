@@ -14,6 +14,7 @@ from dragpush.tables.names import LABEL_NAMES, TEXT_NAMES, is_prose, loosely
 from dragpush.tables.source import LONGEST_LINE
 
 _SAMPLE_ROWS = 200
+_JOINED_WORDS = re.compile(r"^\w+(_|(?<=[a-z])[A-Z])\w+$")  # ticket_id, ticketId
 NO_SEPARATOR = "\x1f"  # a file of one column, where commas are part of the text
 
 
@@ -26,13 +27,16 @@ def looks_delimited(text: str, expected: Sequence[str]) -> bool:
     separator = _separator(text, "\t,;|")
     if separator == NO_SEPARATOR or rest or "\r" in first_line.rstrip():
         return separator != NO_SEPARATOR
-    # A line alone is a header only if it names a column. "ok,thanks" is a text.
+    # A line alone is a header only if it looks like the names of columns. "ok,thanks" is a text.
     cells = first_line.split(separator)
     if {loosely(cell).strip('"') for cell in cells} & {*TEXT_NAMES, *map(loosely, expected)}:
         return True
-    is_text = any(cell.startswith(" ") or is_prose(cell) for cell in cells)
-    words = set(re.split(r"[\W_]+", loosely(first_line)))
-    return not is_text and bool(words & {"id", *TEXT_NAMES, *LABEL_NAMES})
+    if any(cell.startswith(" ") or is_prose(cell) for cell in cells):
+        return False
+    names = [cell.strip('"\r') for cell in cells]
+    return all(name[:1].isupper() for name in names) or any(
+        loosely(name) in {"id", *LABEL_NAMES} or _JOINED_WORDS.search(name) for name in names
+    )
 
 
 def guess_dialect(text: str, reading: Reading, tabs: bool) -> tuple[str, str, str]:
