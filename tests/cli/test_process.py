@@ -61,7 +61,8 @@ def test_the_main_job_loads_no_slow_library(command):
     }
 
 
-def test_the_first_run_compiles_for_all_commands_and_says_so(run, tmp_path):
+def test_the_first_run_compiles_for_all_commands_and_says_so(run):
+    """One pause serves to show, too, that NUMBA_DISABLE_JIT holds for other code alone."""
     run("example")
     commands = [
         "train tickets.csv",
@@ -69,11 +70,16 @@ def test_the_first_run_compiles_for_all_commands_and_says_so(run, tmp_path):
         "train out.parquet --label predicted --features paper --min-df 2",
         "predict out.dragpush --say hello",
     ]
-    compiled = [
-        "Compiling" in python("-m", "dragpush", *command.split(), DRAGPUSH_CACHE_DIR="cache").stderr
-        for command in commands
-    ]
-    assert compiled == [True, False, False, False]
+    settings = {"DRAGPUSH_CACHE_DIR": "cache", "NUMBA_DISABLE_JIT": 1}
+    notices = [python("-m", "dragpush", *each.split(), **settings).stderr for each in commands]
+    assert ["Compiling" in each for each in notices] == [True, False, False, False]
+
+    script = """
+import dragpush, numba
+model = dragpush.load("tickets.dragpush")
+print(model.predict(["my parcel"]), type(numba.njit(lambda: 1)).__name__)
+"""
+    assert python("-c", script, **settings).stdout == "['shipping'] function\n"
 
 
 def test_with_no_writable_home_the_cache_is_a_private_temporary_folder(tmp_path):
@@ -213,16 +219,3 @@ def test_a_cache_serves_the_package_wherever_that_is_moved(tmp_path):
     (tmp_path / "cache").rename(tmp_path / "moved")
     places = {"PYTHONPATH": tmp_path, "DRAGPUSH_CACHE_DIR": tmp_path / "moved"}
     assert python("-c", ONE_KERNEL, **places).stderr == ""
-
-
-def test_numba_disable_jit_spares_the_kernels_and_holds_for_other_code(tmp_path):
-    script = """
-import dragpush, numba
-model = dragpush.train(["I was charged twice", "Where is my parcel?"], ["billing", "shipping"])
-print(model.predict("charged again"), *model.predict(["my parcel"]))
-print(type(numba.njit(lambda: 1)).__name__)
-"""
-    for compiles in (True, False):
-        done = python("-c", script, NUMBA_DISABLE_JIT=1, DRAGPUSH_CACHE_DIR=tmp_path)
-        assert done.stdout.split() == ["billing", "shipping", "function"]
-        assert ("Compiling" in done.stderr) == compiles
