@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
 OF_PROCESSES := cli/test_compile.py cli/test_process.py tables/test_limits.py server/test_label_page.py server/test_page.py
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# Many tests start a process, which is quicker with bytecode and without idle BLAS threads.
+PYTEST := PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 SUITE ?= peers
 FOLDER = $(or $(CORPORA),$(error Give a folder of corpora: make $@ CORPORA=path))
 
