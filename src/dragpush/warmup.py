@@ -25,6 +25,7 @@ from dragpush.prediction.streams import predict_files
 from dragpush.search.index import Index
 from dragpush.storage.contents import Columns
 from dragpush.tables.reading import Batches, read_sheets
+from dragpush.tables.sheet import cells_of
 from dragpush.training import train, train_with
 
 _TICKETS = Path(str(files("dragpush") / "example" / "tickets.csv"))
@@ -34,7 +35,7 @@ _MANY_LABELS = 500  # for a sparse table
 def warm_up() -> None:
     """Train and use each kind of model, and read and write each kind of file."""
     (sheet,) = read_sheets([_TICKETS])
-    texts, labels = (list(sheet.columns[sheet.names.index(name)]) for name in ("message", "queue"))
+    texts, labels = (list(cells_of(sheet, name)) for name in ("message", "queue"))
     many = [f"{labels[row % 50]} {row % _MANY_LABELS}" for row in range(10 * len(texts))]
     distinct = [f"{text} {label}" for text, label in zip(texts * 10, many, strict=True)]
     kinds: list[dict[str, Any]] = [

@@ -55,7 +55,7 @@ def evaluate(
         check_kind(report, "a page", [model, *files, *filter(None, [against])], "--report")
         page = Report(classifier)
     with progress_bars():
-        batches = places.watching(Batches(files, reading))
+        batches = places.watching(Batches(files, reading)) if page else Batches(files, reading)
         observers = [each.add for each in (changes, page) if each]
         evaluated = evaluate_rows(
             classifier, batches, text, label, label_separator, thresholds, threads, observers

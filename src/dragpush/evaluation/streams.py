@@ -20,7 +20,7 @@ from dragpush.options import checked_threads
 from dragpush.tables.columns.extraction import NO_EXTRAS, label_cells_of, only_labels, texts_of
 from dragpush.tables.columns.label_cells import RunningSplit, uses_of, usual_spellings
 from dragpush.tables.datasets import splitting_for, with_labels
-from dragpush.tables.sheet import Sheet
+from dragpush.tables.sheet import Sheet, cells_of
 
 
 def evaluate_rows(
@@ -69,11 +69,12 @@ class Places:
         """The batches, as they are."""
         rows = 0
         for batch in batches:
-            # A folder of documents names the file of each.
-            named = Path(batch.source).is_dir() and batch.find("file")
-            for place, file in enumerate(named or [batch.source] * (not batch.start)):
-                if not (named and self._files and self._files[-1][1] == file):
-                    self._files.append((rows + place, file))
+            if Path(batch.source).is_dir():  # of documents, each of which names its file
+                for place, file in enumerate(cells_of(batch, "file")):
+                    if not self._files or self._files[-1][1] != file:
+                        self._files.append((rows + place, file))
+            elif not batch.start:
+                self._files.append((rows, batch.source))
             rows += len(batch)
             yield batch
 

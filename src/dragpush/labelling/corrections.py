@@ -19,7 +19,7 @@ from dragpush.jit.arrays import Flags, Integers
 from dragpush.model import Model, contents_of, load, predictor_of
 from dragpush.tables import datasets
 from dragpush.tables.cells import as_text, plain_cells
-from dragpush.tables.columns.corrected import spellings_in, typed_columns
+from dragpush.tables.columns.corrected import predicted_in, spellings_in, typed_columns
 from dragpush.tables.columns.marks import prefix_of_marks
 from dragpush.tables.names import CORRECTED_NAME, PREDICTED_NAME, loosely
 from dragpush.tables.sheet import Sheet, cells_of, stack
@@ -54,7 +54,7 @@ def corrections_in(
 ) -> Corrections:
     """The rows that a person has labelled. `previous` is where the model before this one is."""
     models = [model]
-    if any(PREDICTED_NAME.fullmatch(loosely(name)) for sheet in sheets for name in sheet.names):
+    if any(map(predicted_in, sheets)):
         with suppress(OSError, DragpushError):
             models.append(load(previous))
     insists, makers = bool(label), set[Model | None]()

@@ -130,5 +130,4 @@ def predicted_in(sheet: Sheet) -> list[str]:
 
 def has_guesses(batch: Sheet) -> bool:
     """Whether `predict` or `audit` wrote it."""
-    names = map(loosely, batch.names)
-    return any(name == "suggested" or PREDICTED_NAME.fullmatch(name) for name in names)
+    return bool(predicted_in(batch)) or "suggested" in map(loosely, batch.names)
